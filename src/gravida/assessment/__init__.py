@@ -1,0 +1,1 @@
+"""Run the stages, hold the record, decide triage."""

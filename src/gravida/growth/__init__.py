@@ -1,0 +1,1 @@
+"""How old is the fetus, and is it the expected size?"""

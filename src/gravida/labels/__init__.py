@@ -1,0 +1,1 @@
+"""The label format that training reads."""

@@ -1,0 +1,1 @@
+"""One pass of the network: masks and features."""

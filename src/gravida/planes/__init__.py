@@ -1,0 +1,1 @@
+"""Is this a standard plane, why, and what does it measure?"""

@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets. CI must have it; elsewhere its tests skip."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("GRAVIDA_DATA", default)).resolve()
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("needs the public data sets: set GRAVIDA_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the installed `gravida` command and return the finished process."""
+
+    def run(*arguments):
+        command = [Path(sys.executable).with_name("gravida"), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
