@@ -93,9 +93,11 @@ class Trees:
     def _predict(self, rows: ArrayLike, *, contributions: bool) -> Floats:
         from xgboost import DMatrix
 
-        matrix = DMatrix(np.asarray(rows, dtype=np.float32))
         predicted = self.booster.predict(
-            matrix, output_margin=True, pred_contribs=contributions, validate_features=False
+            DMatrix(np.asarray(rows, dtype=np.float32)),
+            output_margin=not contributions,
+            pred_contribs=contributions,
+            validate_features=False,
         )
         return np.asarray(predicted, dtype=float)
 
