@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gravida.messages import Message
+
 Pixels = NDArray[np.uint8]
 
 
@@ -24,6 +26,19 @@ class Box(NamedTuple):
     @property
     def height(self) -> int:
         return self.bottom - self.top
+
+    @property
+    def area(self) -> int:
+        return max(self.width, 0) * max(self.height, 0)
+
+    def overlap(self, other: "Box") -> "Box":
+        """The part in both boxes. Its area is 0 where they do not meet."""
+        return Box(
+            max(self.left, other.left),
+            max(self.top, other.top),
+            min(self.right, other.right),
+            min(self.bottom, other.bottom),
+        )
 
     def cut(self, pixels: Pixels) -> Pixels:
         return pixels[self.top : self.bottom, self.left : self.right]
@@ -46,7 +61,11 @@ class Panel(NamedTuple):
 
 @dataclass(frozen=True)
 class Frame:
-    """`grey` is (height, width). `panels` is empty where the file does not describe its screen."""
+    """`grey` is (height, width). `panels` is empty where the file does not describe its screen.
+
+    `scale` holds for the whole frame, so measure with the scales that `area.panels_of` gives.
+    `no_scale` says why the frame, or one of its panels, has none.
+    """
 
     grey: Pixels
     file: str | None = None
@@ -54,3 +73,4 @@ class Frame:
     seconds: float | None = None
     panels: tuple[Panel, ...] = ()
     scale: Scale | None = None
+    no_scale: Message | None = None

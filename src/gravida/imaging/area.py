@@ -1,0 +1,136 @@
+"""Find the ultrasound picture on a scanner's screen."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gravida.imaging.frame import Box, Frame, Panel, Pixels
+from gravida.messages import Message, say
+
+_THUMBNAIL_SIDE = 112
+_ABOVE_BLACK = 2
+_FURNITURE_ABOVE_BLACK = 12
+_FLAT_SHARE = 0.72
+_MARGIN = 0.035
+_SQUARE = np.ones((3, 3), np.uint8)
+
+_SPLIT_SCREEN = say(
+    "The screen shows two pictures that may differ in zoom, so one pixel size cannot serve both."
+)
+
+
+def find_image_area(grey: Pixels) -> Box:
+    """The ultrasound picture without banners, menus and text; all of `grey` when in doubt."""
+    patches, step = _echo_patches(grey)
+    return _enclose(_picture(patches, grey.shape[1] // step), step, grey)
+
+
+def panels_of(frame: Frame) -> tuple[Panel, ...]:
+    """What to analyse: the file's own tissue regions, or else the picture found on the screen."""
+    if frame.panels:
+        return frame.panels
+    patches, step = _echo_patches(frame.grey)
+    columns = frame.grey.shape[1] // step
+    picture = _picture(patches, columns)
+    if _is_split(picture, frame.grey.shape[0] // step, columns):
+        halves = sorted(picture[:2])
+        return tuple(Panel(_enclose([half], step, frame.grey), None) for half in halves)
+    return (Panel(_enclose(picture, step, frame.grey), frame.scale),)
+
+
+def why_no_scale(frame: Frame, panel: Panel) -> Message | None:
+    """The reason that one of `panels_of(frame)` has no scale; None if it has one."""
+    if panel.scale:
+        return None
+    return frame.no_scale or _SPLIT_SCREEN
+
+
+def share_outside(grey: Pixels, boxes: Sequence[Box]) -> float:
+    """How much of the main patch of echoes lies in none of `boxes`, from 0 to 1."""
+    echoes, step = _echoes(grey)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(echoes, connectivity=4)
+    if count < 2:
+        return 0.0
+    main = labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    size = int(main.sum())
+    # With the probe in the air, the largest patch is a logo or a block of text.
+    if size < 0.05 * main.size:
+        return 0.0
+    for left, top, right, bottom in boxes:
+        main[top // step : bottom // step + 1, left // step : right // step + 1] = False
+    return int(main.sum()) / size
+
+
+def _echoes(grey: Pixels) -> tuple[Pixels, int]:
+    """A thumbnail that is non-zero where there is tissue, and its stride in source pixels."""
+    step = max(1, min(max(grey.shape) // _THUMBNAIL_SIDE, min(grey.shape) // 16))
+    small = np.ascontiguousarray(grey[step // 2 :: step, step // 2 :: step])
+    black = cv2.minMaxLoc(cv2.blur(small, (3, 3)))[0]
+    lit = cv2.threshold(small, black + _ABOVE_BLACK, 255, cv2.THRESH_BINARY)[1]
+
+    # Banners and menus are filled with one grey from end to end. Speckle never is.
+    filled = small > black + _FURNITURE_ABOVE_BLACK
+    flat_across = (small[:, 2:] == small[:, :-2]) & filled[:, 2:]
+    flat_down = (small[2:] == small[:-2]) & filled[2:]
+    rows = cv2.reduce(flat_across.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+    columns = cv2.reduce(flat_down.view(np.uint8), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+    lit[rows > _FLAT_SHARE * small.shape[1]] = 0
+    lit[:, columns > _FLAT_SHARE * small.shape[0]] = 0
+
+    # Text, rulers and grey bars are too thin to survive an opening.
+    solid = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _SQUARE, borderValue=(0,))
+    return np.asarray(solid, np.uint8), step
+
+
+def _echo_patches(grey: Pixels) -> tuple[list[Box], int]:
+    """The thumbnail's patches of tissue, largest first, and its stride."""
+    echoes, step = _echoes(grey)
+    outlines, _ = cv2.findContours(echoes, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    bounds = map(cv2.boundingRect, sorted(outlines, key=cv2.contourArea, reverse=True))
+    return [Box(x, y, x + width, y + height) for x, y, width, height in bounds], step
+
+
+def _picture(patches: Sequence[Box], columns: int) -> list[Box]:
+    """The largest patch, and those that only fluid or a shadow can have parted from it."""
+    if not patches:
+        return []
+    main, *others = patches
+    picture = [main]
+    for patch in others:
+        centre = (patch.left + patch.right) / 2
+        in_line = main.left <= centre <= main.right or 0.25 < centre / columns < 0.75
+        stout = patch.width > 0.17 * columns and patch.area > 0.1 * main.area
+        if in_line or stout:
+            picture.append(patch)
+    return picture
+
+
+def _is_split(picture: Sequence[Box], rows: int, columns: int) -> bool:
+    """Whether two pictures of like size stand side by side, as in a scanner's dual mode."""
+    if len(picture) < 2:
+        return False
+    left, right = sorted(picture[:2])
+    return (
+        left.right <= right.left + 1
+        and min(left.width, right.width) > max(0.27 * columns, 0.6 * max(left.width, right.width))
+        and min(left.height, right.height) > 0.3 * rows
+        and left.overlap(right).height > 0.8 * min(left.height, right.height)
+    )
+
+
+def _enclose(patches: Sequence[Box], step: int, grey: Pixels) -> Box:
+    whole = Box(0, 0, grey.shape[1], grey.shape[0])
+    if not patches:
+        return whole
+    lefts, tops, rights, bottoms = zip(*patches, strict=True)
+    box = Box(min(lefts) * step, min(tops) * step, max(rights) * step, max(bottoms) * step)
+    if box.area < 0.05 * whole.area:
+        return whole
+    margin = step + round(_MARGIN * max(box.width, box.height))
+    # A picture far from the usual shape goes on in the dark: sideways, or below a shadow.
+    sideways = margin + max(0, round(0.9 * box.height) - box.width) // 2
+    below = margin + max(0, round(0.62 * box.width) - box.height)
+    return whole.overlap(
+        Box(box.left - sideways, box.top - margin, box.right + sideways, box.bottom + below)
+    )

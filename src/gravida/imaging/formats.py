@@ -1,0 +1,64 @@
+"""Tell a file's format from its first bytes, since scanners' file names say little."""
+
+import re
+import stat
+from pathlib import Path
+from typing import Literal
+
+from gravida.imaging.refusals import MAX_FILE_GB, VOLUME, SkippedFileError, UnusableFileError
+from gravida.messages import say
+
+Format = Literal["dicom", "still", "video"]
+
+_SIGNATURES: tuple[tuple[Format, bytes], ...] = (
+    ("dicom", rb".{128}DICM"),
+    ("still", rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP"),
+    ("video", rb".{4}(ftyp(?!hei|mif1|avif)|moov|mdat|wide|free|skip)|RIFF.{4}AVI "),
+    ("video", rb"\0\0\x01[\xba\xb3]|(.{4})?G.{187}(.{4})?G.{187}(.{4})?G"),  # MPEG
+    ("video", rb"\x1a\x45\xdf\xa3|\x30\x26\xb2\x75"),  # Matroska, Windows Media
+    ("dicom", rb"[\x02\x08]\0[\0-\x18]\0"),  # no preamble: starts with its first tag
+)
+_SCAN_SUFFIXES = re.compile(
+    r"\.(dcm|dicom|png|jpe?g|tiff?|bmp|webp|gif|hei[cf]|avif|mp4|m4v|mov|avi|mpe?g|mkv|webm|wmv)",
+    re.IGNORECASE,
+)
+_VOLUME_SUFFIXES = {".vol", ".4dv", ".mvl", ".v00"}
+
+
+def format_of(path: Path) -> Format:
+    start = _first_bytes(path)
+    for name, signature in _SIGNATURES:
+        if re.match(signature, start, re.DOTALL):
+            return name
+    if start.startswith(b"KRETZFILE") or path.suffix.lower() in _VOLUME_SUFFIXES:
+        raise SkippedFileError(path, VOLUME)
+    # Scanners name DICOM files by a bare number or a UID, so those should have been scans.
+    meant_as_scan = not path.suffix.strip(".0123456789") or _SCAN_SUFFIXES.fullmatch(path.suffix)
+    refusal = UnusableFileError if meant_as_scan else SkippedFileError
+    if not start:
+        raise refusal(path, say("The file is empty."))
+    raise refusal(
+        path,
+        say("The file is not DICOM, a video or a PNG, JPEG, TIFF, BMP or WebP picture."),
+    )
+
+
+def _first_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UnusableFileError(path, say("This is a folder or a device, not a file."))
+        if status.st_size > MAX_FILE_GB * 10**9:
+            reason = say(
+                "The file is {size} GB; at most {limit} GB is allowed.",
+                size=round(status.st_size / 10**9, 1),
+                limit=MAX_FILE_GB,
+            )
+            raise UnusableFileError(path, reason)
+        with path.open("rb") as file:
+            return file.read(512)
+    except FileNotFoundError as error:
+        raise UnusableFileError(path, say("There is no such file or folder.")) from error
+    except OSError as error:
+        reason = say("The file cannot be opened. Check its permissions and its drive.")
+        raise UnusableFileError(path, reason) from error

@@ -1,0 +1,69 @@
+"""Stream any supported file, or an array, as grey frames."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gravida.errors import InputError
+from gravida.imaging.calibration import check_pixel_size, from_user
+from gravida.imaging.formats import format_of
+from gravida.imaging.frame import Frame
+from gravida.imaging.grey import grey_from_rgb
+from gravida.imaging.refusals import UnusableFileError, decoding, size_fault
+from gravida.messages import say
+
+
+def read_frames(path: str | PathLike[str], *, pixel_size: float | None = None) -> Iterator[Frame]:
+    """Yield a file's frames one at a time. `pixel_size` (mm) serves where the file has no scale.
+
+    Iterating raises `UnusableFileError`, an `InputError`; for a damaged video, after the frames
+    that were sound.
+    """
+    check_pixel_size(pixel_size)
+    return _frames(Path(path), pixel_size, only=None)
+
+
+def read_frame(path: str | PathLike[str], index: int, *, pixel_size: float | None = None) -> Frame:
+    """The frame that `read_frames` gives at `index`. A video is decoded up to that frame."""
+    check_pixel_size(pixel_size)
+    with closing(_frames(Path(path), pixel_size, only=index)) as frames:
+        if frame := next(frames, None):
+            return frame
+    raise UnusableFileError(Path(path), say("The file has no frame {index}.", index=index))
+
+
+def frame_from_array(
+    array: NDArray[Any], *, index: int = 0, pixel_size: float | None = None
+) -> Frame:
+    """Wrap an 8-bit (height, width) or (height, width, 3) RGB array. Grey is not copied."""
+    check_pixel_size(pixel_size)
+    array = np.asarray(array)
+    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in {(), (1,), (3,)}:
+        raise InputError(
+            "An image must be a uint8 array of shape (height, width) or (height, width, 3); "
+            f"got {array.dtype} of shape {array.shape}."
+        )
+    if fault := size_fault(array.shape[1], array.shape[0]):
+        raise InputError(str(fault))
+    if array.ndim == 3:
+        array = grey_from_rgb(array) if array.shape[2] == 3 else array[..., 0]
+    return from_user(pixel_size).frame(array, file=None, index=index)
+
+
+def _frames(
+    path: Path, pixel_size: float | None, *, only: int | None
+) -> Generator[Frame, None, None]:
+    match format_of(path):
+        case "dicom":
+            from gravida.imaging.dicom import frames
+        case "video":
+            from gravida.imaging.video import frames
+        case "still":
+            from gravida.imaging.stills import frames
+    with decoding(path):
+        yield from frames(path, pixel_size, only=only)

@@ -1,0 +1,122 @@
+"""Stream a video's luma plane."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange
+
+from gravida.imaging.calibration import from_user
+from gravida.imaging.frame import Frame, Pixels
+from gravida.imaging.grey import centre_samples, grey_from_rgb, stretch, tint_gain
+from gravida.imaging.refusals import DAMAGED, MAX_PIXELS, UnusableFileError, check_size
+from gravida.messages import say
+
+# Playlists and reference movies name other files and URLs. FFmpeg gets an open file, demuxers
+# for self-contained formats only, and no protocol with which to open anything else.
+_CONFINED = {
+    "format_whitelist": "mov,avi,mpeg,mpegts,mpegvideo,matroska,asf",
+    "protocol_whitelist": "none",
+}
+_DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
+_PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
+_RGB_FROM_YUV = np.array([[1, 1, 1], [0, -0.344, 1.772], [1.402, -0.714, 0]], np.float32)
+
+
+def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterator[Frame]:
+    with (
+        path.open("rb") as file,
+        av.open(
+            file,
+            "r",
+            container_options=_CONFINED,
+            options=_DECODER_LIMITS,
+            metadata_errors="ignore",
+        ) as container,
+    ):
+        stream = _picture_stream(path, container)
+        aspect = float(stream.sample_aspect_ratio or 1)
+        interval = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        # AVI stores no presentation times, and those that FFmpeg makes up may be out of order.
+        start, seconds, first_size = None, 0.0, None
+        for index, picture in enumerate(_pictures(path, container, stream, interval)):
+            size = picture.width, picture.height
+            check_size(path, *size, index + 1)
+            first_size = first_size or size
+            if picture.pts is not None and start is None:
+                start = picture.time - index * interval
+            if index:
+                stated = 0.0 if picture.pts is None or start is None else picture.time - start
+                seconds = stated if stated > seconds else seconds + interval
+            if only in (None, index):
+                calibration = from_user(pixel_size, aspect=aspect, resized=size != first_size)
+                upright = np.ascontiguousarray(np.rot90(_grey(picture), picture.rotation // 90))
+                yield calibration.frame(upright, file=str(path), index=index, seconds=seconds)
+        if first_size is None:
+            raise UnusableFileError(path, DAMAGED)
+
+
+def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        raise UnusableFileError(path, say("The file holds no video that can be decoded."))
+    if stream.width:
+        check_size(path, stream.width, stream.height, stream.frames)
+    stream.codec_context.options = dict(_DECODER_LIMITS)
+    stream.codec_context.thread_type = "AUTO"
+    stream.codec_context.thread_count = 2
+    return stream
+
+
+def _pictures(
+    path: Path, container: InputContainer, stream: av.VideoStream, interval: float
+) -> Iterator[av.VideoFrame]:
+    """Decoded pictures. FFmpeg conceals damage and ends a cut file quietly, so look for both."""
+    packets, end = 0, 0.0
+    for packet in container.demux(stream):
+        if packet.is_corrupt:
+            raise UnusableFileError(path, DAMAGED)
+        time = packet.dts if packet.pts is None else packet.pts
+        if time is not None:
+            packets += 1
+            end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
+        for picture in stream.decode(packet):
+            if picture.is_corrupt:
+                raise UnusableFileError(path, DAMAGED)
+            yield picture
+    all_packets = 0 < stream.frames <= packets
+    if not all_packets and end < _promised_seconds(container, stream) - 1.5 * interval:
+        raise UnusableFileError(path, DAMAGED)
+
+
+def _promised_seconds(container: InputContainer, stream: av.VideoStream) -> float:
+    """The length that the header states, or 0 for formats that state none."""
+    name, tick = container.format.name, float(stream.time_base or 0)
+    if name == "avi":
+        return stream.frames * tick
+    if name.startswith("mov"):
+        return (stream.duration or 0) * tick
+    if name.startswith("matroska") and len(container.streams) == 1:
+        return (container.duration or 0) / av.time_base
+    return 0.0
+
+
+def _grey(picture: av.VideoFrame) -> Pixels:
+    name = picture.format.name
+    if name not in _PLANAR:
+        return grey_from_rgb(np.asarray(picture.to_ndarray(format="rgb24"), np.uint8))
+    planes = [_pixels(plane) for plane in picture.planes]
+    full_range = name.startswith("yuvj") or picture.color_range == ColorRange.JPEG
+    black, gain = (0, 1.0) if full_range else (16, 255 / 219)
+    samples = np.dstack([centre_samples(plane) for plane in planes])
+    gain *= tint_gain((samples - np.array([black, 128, 128], np.float32)) @ _RGB_FROM_YUV)
+    # The plane is the decoder's own reference picture, so never hand it out.
+    return planes[0].copy() if gain == 1 else stretch(planes[0], gain=gain, black=black)
+
+
+def _pixels(plane: VideoPlane) -> Pixels:
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)
+    return rows[:, : plane.width]
