@@ -22,21 +22,20 @@ _SPLIT_SCREEN = say(
 
 def find_image_area(grey: Pixels) -> Box:
     """The ultrasound picture without banners, menus and text; all of `grey` when in doubt."""
-    patches, step = _echo_patches(grey)
-    return _enclose(_picture(patches, grey.shape[1] // step), step, grey)
+    echoes, step = _echoes(grey)
+    return _enclose(_picture(echoes), echoes, step, grey)
 
 
 def panels_of(frame: Frame) -> tuple[Panel, ...]:
     """What to analyse: the file's own tissue regions, or else the picture found on the screen."""
     if frame.panels:
         return frame.panels
-    patches, step = _echo_patches(frame.grey)
-    columns = frame.grey.shape[1] // step
-    picture = _picture(patches, columns)
-    if _is_split(picture, frame.grey.shape[0] // step, columns):
+    echoes, step = _echoes(frame.grey)
+    picture = _picture(echoes)
+    if _is_split(picture, *echoes.shape):
         halves = sorted(picture[:2])
-        return tuple(Panel(_enclose([half], step, frame.grey), None) for half in halves)
-    return (Panel(_enclose(picture, step, frame.grey), frame.scale),)
+        return tuple(Panel(_enclose([half], echoes, step, frame.grey), None) for half in halves)
+    return (Panel(_enclose(picture, echoes, step, frame.grey), frame.scale),)
 
 
 def why_no_scale(frame: Frame, panel: Panel) -> Message | None:
@@ -83,25 +82,21 @@ def _echoes(grey: Pixels) -> tuple[Pixels, int]:
     return np.asarray(solid, np.uint8), step
 
 
-def _echo_patches(grey: Pixels) -> tuple[list[Box], int]:
-    """The thumbnail's patches of tissue, largest first, and its stride."""
-    echoes, step = _echoes(grey)
+def _picture(echoes: Pixels) -> list[Box]:
+    """The largest patch, then those that only fluid or a shadow can have parted from it."""
     outlines, _ = cv2.findContours(echoes, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    bounds = map(cv2.boundingRect, sorted(outlines, key=cv2.contourArea, reverse=True))
-    return [Box(x, y, x + width, y + height) for x, y, width, height in bounds], step
-
-
-def _picture(patches: Sequence[Box], columns: int) -> list[Box]:
-    """The largest patch, and those that only fluid or a shadow can have parted from it."""
-    if not patches:
+    if not outlines:
         return []
-    main, *others = patches
+    bounds = map(cv2.boundingRect, sorted(outlines, key=cv2.contourArea, reverse=True))
+    main, *others = (Box(x, y, x + width, y + height) for x, y, width, height in bounds)
+    columns = echoes.shape[1]
     picture = [main]
     for patch in others:
         centre = (patch.left + patch.right) / 2
         in_line = main.left <= centre <= main.right or 0.25 < centre / columns < 0.75
         stout = patch.width > 0.17 * columns and patch.area > 0.1 * main.area
-        if in_line or stout:
+        text_line = patch.height <= 4 and patch.area < 0.02 * main.area
+        if stout or (in_line and not text_line):
             picture.append(patch)
     return picture
 
@@ -119,17 +114,21 @@ def _is_split(picture: Sequence[Box], rows: int, columns: int) -> bool:
     )
 
 
-def _enclose(patches: Sequence[Box], step: int, grey: Pixels) -> Box:
+def _enclose(patches: Sequence[Box], echoes: Pixels, step: int, grey: Pixels) -> Box:
     whole = Box(0, 0, grey.shape[1], grey.shape[0])
     if not patches:
         return whole
     lefts, tops, rights, bottoms = zip(*patches, strict=True)
-    box = Box(min(lefts) * step, min(tops) * step, max(rights) * step, max(bottoms) * step)
+    cells = Box(min(lefts), min(tops), max(rights), max(bottoms))
+    box = Box(*(edge * step for edge in cells))
     if box.area < 0.05 * whole.area:
         return whole
     margin = step + round(_MARGIN * max(box.width, box.height))
     # A picture far from the usual shape goes on in the dark: sideways, or below a shadow.
-    sideways = margin + max(0, round(0.9 * box.height) - box.width) // 2
+    # A dark one, like a late skull whose ends give no echo, gets more room.
+    is_dark = np.count_nonzero(cells.cut(echoes)) < 0.4 * cells.area
+    usual_width = box.height * (1.55 if is_dark else 0.9)
+    sideways = margin + max(0, round(usual_width) - box.width) // 2
     below = margin + max(0, round(0.62 * box.width) - box.height)
     return whole.overlap(
         Box(box.left - sideways, box.top - margin, box.right + sideways, box.bottom + below)

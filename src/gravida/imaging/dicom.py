@@ -48,6 +48,9 @@ warnings.filterwarnings("ignore", module="pydicom")
 def read_header(path: Path) -> Dataset:
     """Every attribute, with the pixels left on disk."""
     dataset = dcmread(path, defer_size="256 KB", force=True)
+    if not len(dataset):
+        # pydicom drops everything when compressed pixels are cut short. Keep whose file it is.
+        dataset = dcmread(path, stop_before_pixels=True, force=True)
     if not sop_class(dataset) or not len(dataset):
         raise UnusableFileError(path, DAMAGED)
     return dataset

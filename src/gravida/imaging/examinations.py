@@ -1,0 +1,204 @@
+"""Group files into examinations, never merging two patients, studies or fetuses."""
+
+import hashlib
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gravida.imaging.refusals import SkippedFileError, UnusableFileError
+from gravida.imaging.study import Study
+from gravida.imaging.survey import Entry, survey
+from gravida.messages import Message, say
+
+# Folders that sort one examination's files by kind, and so do not part two patients.
+_BY_KIND = re.compile(
+    r"(image|still|picture|video|clip|cine|loop|movie)s?|head|abdomen|femur", re.I
+)
+_PATIENT_IN_NAME = re.compile(r"(?<![a-z])(?:patiente?|paciente|pat)[ _-]*0*(\d+)", re.I)
+
+_WHOSE = say(
+    "The file carries no identity and lies among several examinations. "
+    "Move it to a folder with only the files of its own examination."
+)
+_WHICH_FETUS = say(
+    "The examination has more than one fetus and the file does not say which it shows. "
+    "Sort the files into folders named “fetus A” and “fetus B”."
+)
+_BY_FOLDER = say(
+    "Pictures and videos carry no identity. They were taken to show this fetus, on this day, "
+    "because they share a folder."
+)
+
+
+class SetAside(NamedTuple):
+    """A file that is not analysed. `reason` does not name it."""
+
+    file: Path
+    reason: Message
+
+
+@dataclass(frozen=True)
+class Examination:
+    """One fetus at one visit. `study` is all None where no file is DICOM.
+
+    Twins share their study's `reports`, `skipped` and `unusable`. `images` may be empty.
+    """
+
+    study: Study
+    fetus: str | None
+    images: tuple[Path, ...]
+    reports: tuple[Path, ...]
+    skipped: tuple[SetAside, ...]
+    unusable: tuple[SetAside, ...]
+    notes: tuple[Message, ...]
+
+
+class Found(NamedTuple):
+    """`skipped` and `unusable` hold every such file, also those that no examination claims."""
+
+    examinations: tuple[Examination, ...]
+    skipped: tuple[SetAside, ...]
+    unusable: tuple[SetAside, ...]
+
+
+def find_examinations(paths: Iterable[str | os.PathLike[str]]) -> Found:
+    """Sort files, folders and DICOMDIRs by their headers. Damage to pixels shows on reading."""
+    visits, strays = _visits(survey(map(Path, paths)))
+    visits = [_with_fetuses_known(list(_without_copies(visit))) for visit in visits]
+    everything = [entry for visit in visits for entry in visit] + strays
+    return Found(
+        tuple(examination for visit in visits for examination in _by_fetus(visit)),
+        _set_aside(everything, by_design=True),
+        _set_aside(everything, by_design=False),
+    )
+
+
+def _visits(entries: Sequence[Entry]) -> tuple[list[list[Entry]], list[Entry]]:
+    """The files of each visit, and those that belong to none."""
+    visits: dict[Hashable, list[Entry]] = defaultdict(list)
+    inside: dict[Path, set[Hashable]] = defaultdict(set)
+    below: dict[Path, set[Hashable]] = defaultdict(set)
+    strays = []
+
+    for entry in entries:
+        if entry.study and not _is_unusable(entry):
+            key, home = _identity(entry, entry.study), _home(entry)
+            visits[key].append(entry)
+            inside[home].add(key)
+            for folder in (home, *home.parents):
+                below[folder].add(key)
+
+    for entry in entries:
+        if entry.study or entry.refusal:
+            continue
+        home = _home(entry)
+        if len(below[home]) > 1:
+            strays.append(replace(entry, refusal=UnusableFileError(entry.file, _WHOSE)))
+            continue
+        numbered = None if entry.chosen else _PATIENT_IN_NAME.search(entry.file.stem)
+        key = (home, numbered[1] if numbered else None)
+        if below[home] & inside[home] and not numbered:
+            (key,) = below[home]
+        visits[key].append(entry)
+        inside[home].add(key)
+
+    for entry in entries:
+        if not entry.refusal or (entry.study and not _is_unusable(entry)):
+            continue
+        if entry.study and entry.study.study_uid:
+            owners = {_identity(entry, entry.study)} & visits.keys()
+        else:
+            owners = inside[_home(entry)]
+        # With one visit there is no other that the user can have meant the file for.
+        owners = set(visits) if len(visits) == 1 else owners
+        (visits[next(iter(owners))] if len(owners) == 1 else strays).append(entry)
+    return list(visits.values()), strays
+
+
+def _identity(entry: Entry, study: Study) -> Hashable:
+    # Not the UID alone: converters and anonymisers give many patients the same one.
+    patient = study.patient_id, (study.patient_name or "").casefold(), study.birth_date
+    visit = study.study_uid or (_home(entry), study.study_id, study.accession, study.time)
+    return patient, study.date, visit
+
+
+def _home(entry: Entry) -> Path:
+    folder = Path(os.path.realpath(entry.file.parent))
+    return folder.parent if _BY_KIND.fullmatch(folder.name) else folder
+
+
+def _is_unusable(entry: Entry) -> bool:
+    return entry.refusal is not None and not isinstance(entry.refusal, SkippedFileError)
+
+
+def _without_copies(visit: Sequence[Entry]) -> Iterator[Entry]:
+    """Only files with the same bytes are copies: some tools give every file the same UID."""
+    alike = Counter(map(_likeness, visit))
+    seen = set()
+    for entry in visit:
+        if not entry.refusal and alike[_likeness(entry)] > 1:
+            with suppress(OSError), entry.file.open("rb") as file:  # reading it will say why
+                content = entry.fetus, hashlib.file_digest(file, "sha256").digest()
+                if content in seen:
+                    continue
+                seen.add(content)
+        yield entry
+
+
+def _likeness(entry: Entry) -> Hashable:
+    return entry.instance_uid, entry.size
+
+
+def _with_fetuses_known(visit: list[Entry]) -> list[Entry]:
+    named = {entry.fetus for entry in visit if entry.fetus}
+    if len(named) < 2 and not any(entry.is_multiple for entry in visit):
+        return visit
+    return [
+        entry
+        if entry.fetus or entry.is_report or entry.refusal
+        else replace(entry, refusal=UnusableFileError(entry.file, _WHICH_FETUS))
+        for entry in visit
+    ]
+
+
+def _by_fetus(visit: Sequence[Entry]) -> Iterator[Examination]:
+    usable = [entry for entry in visit if not entry.refusal]
+    if not usable:
+        return
+    images = [entry for entry in usable if not entry.is_report]
+    study = _merged([entry.study for entry in visit if entry.study and not _is_unusable(entry)])
+    for fetus in sorted({entry.fetus for entry in images} or {None}, key=lambda name: name or ""):
+        own = [entry for entry in images if entry.fetus == fetus]
+        assumed = len(usable) > 1 and not all(entry.study for entry in own)
+        yield Examination(
+            study=study,
+            fetus=fetus,
+            images=tuple(entry.file for entry in own),
+            reports=tuple(entry.file for entry in usable if entry.is_report),
+            skipped=_set_aside(visit, by_design=True),
+            unusable=_set_aside(visit, by_design=False),
+            notes=(_BY_FOLDER,) if assumed else (),
+        )
+
+
+def _merged(studies: Sequence[Study]) -> Study:
+    """The first value that any file gives, but no LMP where two files disagree on it."""
+    fields: dict[str, Any] = {}
+    for study in reversed(studies):
+        fields |= study.model_dump(exclude_none=True)
+    if len({study.lmp for study in studies} - {None}) > 1:
+        del fields["lmp"]
+    return Study(**fields)
+
+
+def _set_aside(entries: Iterable[Entry], *, by_design: bool) -> tuple[SetAside, ...]:
+    return tuple(
+        SetAside(entry.file, entry.refusal.reason)
+        for entry in entries
+        if entry.refusal and _is_unusable(entry) != by_design
+    )

@@ -1,0 +1,151 @@
+"""Walk files and folders, and learn from each file's header whose it is and what it holds."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gravida.imaging.fetuses import fetus_named, is_multiple
+from gravida.imaging.formats import format_of
+from gravida.imaging.refusals import SkippedFileError, UnusableFileError, decoding
+from gravida.imaging.study import Study, study_of, text_of
+from gravida.messages import Message, say
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+MAX_FILES = 200_000
+
+_LITTER = re.compile(
+    r"\..*|__MACOSX|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found|LOST\.DIR"
+    r"|(eh)?thumbs\.db|desktop\.ini|autorun\.inf",
+    re.IGNORECASE,
+)
+_STRUCTURED_REPORTS = "1.2.840.10008.5.1.4.1.1.88."
+_KEY_OBJECT_SELECTION = _STRUCTURED_REPORTS + "59"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file. `study` is None where it carries no identity; `chosen` if the user named it."""
+
+    file: Path
+    study: Study | None = None
+    fetus: str | None = None
+    is_multiple: bool = False
+    is_report: bool = False
+    instance_uid: str | None = None
+    size: int = 0
+    chosen: bool = False
+    refusal: UnusableFileError | None = None
+
+
+def survey(paths: Iterable[Path]) -> list[Entry]:
+    """An entry for each file, however many paths, links and DICOMDIRs lead to it."""
+    waiting: deque[Entry] = deque()
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
+            waiting += list(_walk(path)) or [_refused(path, say("The folder holds no files."))]
+        else:
+            waiting.append(Entry(path, chosen=True))
+
+    entries, seen = [], set()
+    while waiting:
+        entry = waiting.popleft()
+        if (place := os.path.realpath(entry.file)) in seen:
+            continue
+        seen.add(place)
+        read = entry if entry.refusal else _read(entry)
+        if isinstance(read, Entry):
+            entries.append(read)
+        else:
+            waiting += read
+    return entries
+
+
+def _natural_order(path: Path) -> list[str]:
+    """Sorts IMG2 before IMG10."""
+    return [re.sub(r"\d+", lambda number: number[0].zfill(20), part) for part in path.parts]
+
+
+def _refused(path: Path, reason: Message) -> Entry:
+    return Entry(path, refusal=UnusableFileError(path, reason))
+
+
+def _walk(root: Path) -> Iterator[Entry]:
+    errors: list[OSError] = []
+    files: list[Path] = []
+    visited = set()
+    for folder, subfolders, names in os.walk(root, onerror=errors.append, followlinks=True):
+        if (place := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(place)
+        subfolders[:] = sorted(name for name in subfolders if not _LITTER.fullmatch(name))
+        files += [Path(folder, name) for name in names if not _LITTER.fullmatch(name)]
+        if len(files) + len(visited) > MAX_FILES:
+            reason = say(
+                "The folder holds more than the {limit} files allowed. Choose a smaller one.",
+                limit=MAX_FILES,
+            )
+            yield _refused(root, reason)
+            return
+    yield from map(Entry, sorted(files, key=_natural_order))
+    for error in errors:
+        reason = say("The folder cannot be opened. Check its permissions and its drive.")
+        yield _refused(Path(error.filename), reason)
+
+
+def _read(entry: Entry) -> Entry | list[Entry]:
+    """The entry filled in or, for a DICOMDIR, the files that it lists."""
+    try:
+        is_dicom = format_of(entry.file) == "dicom"
+        with decoding(entry.file):
+            entry = replace(entry, size=entry.file.stat().st_size)
+            return _read_dicom(entry) if is_dicom else replace(entry, fetus=fetus_named(entry.file))
+    except UnusableFileError as refusal:
+        return replace(entry, refusal=refusal)
+
+
+def _read_dicom(entry: Entry) -> Entry | list[Entry]:
+    from pydicom import uid
+
+    from gravida.imaging import dicom
+
+    path = entry.file
+    dataset = dicom.read_header(path)
+    kind = dicom.sop_class(dataset)
+    if kind == uid.MediaStorageDirectoryStorage:
+        return list(_listed_files(path, dataset))
+    entry = replace(entry, study=study_of(dataset), instance_uid=text_of(dataset, "SOPInstanceUID"))
+    try:
+        with decoding(path):
+            entry = replace(entry, is_multiple=is_multiple(dataset))
+            if kind.startswith(_STRUCTURED_REPORTS) and kind != _KEY_OBJECT_SELECTION:
+                return replace(entry, is_report=True)
+            dicom.check_image(path, dataset)
+            if dicom.is_mostly_trace(dataset):
+                raise SkippedFileError(path, dicom.TRACE)
+    except UnusableFileError as refusal:
+        return replace(entry, refusal=refusal)
+    return replace(entry, fetus=fetus_named(path, dataset))
+
+
+def _listed_files(path: Path, directory: "Dataset") -> Iterator[Entry]:
+    # A DICOMDIR names its files in capitals, but a mounted disc may show them in lower case.
+    present = {
+        tuple(part.upper().removesuffix(";1") for part in file.relative_to(path.parent).parts): file
+        for file in (entry.file for entry in _walk(path.parent))
+    }
+    for record in directory.DirectoryRecordSequence:
+        if not (listed := text_of(record, "ReferencedFileID")):
+            continue
+        parts = tuple(re.split(r", |/", listed.upper()))
+        if parts in present:
+            yield Entry(present[parts])
+        else:
+            reason = say("The DICOMDIR lists this file, but it is missing.")
+            yield _refused(path.parent.joinpath(*(Path(part).name for part in parts)), reason)
