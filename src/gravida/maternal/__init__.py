@@ -1,1 +1,19 @@
-"""What is the mother's risk?"""
+"""The mother's risk, from her vital signs and guideline red flags."""
+
+from gravida.maternal.answers import parse_vitals
+from gravida.maternal.assess import Mother, assess_mother, assess_mothers
+from gravida.maternal.flags import Flag
+from gravida.maternal.reading import read_patient, read_patients
+from gravida.maternal.vitals import LABELS, Vitals
+
+__all__ = [
+    "LABELS",
+    "Flag",
+    "Mother",
+    "Vitals",
+    "assess_mother",
+    "assess_mothers",
+    "parse_vitals",
+    "read_patient",
+    "read_patients",
+]

@@ -1,0 +1,164 @@
+"""`gravida risk maternal`: the mother's risk, for one patient or a table of them."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gravida.cli.growth import json_line
+from gravida.cli.options import AsJson, Model
+from gravida.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from gravida.maternal import Mother, Vitals
+
+# Each answer by its name in `gravida.maternal.answers`: option names, metavar and help.
+_OPTIONS = {
+    "age": ("--age", "YEARS", "The mother's age."),
+    "pressure": ("--bp", "120/80", "Blood pressure in mmHg."),
+    "systolic": ("--systolic", "MMHG", "Systolic pressure, instead of --bp."),
+    "diastolic": ("--diastolic", "MMHG", "Diastolic pressure, instead of --bp."),
+    "glucose": ("--glucose", "VALUE", "Blood glucose, such as 5.4mmol/L or 97mg/dL."),
+    "glucose_timing": ("--glucose-timing", "WHEN", "untimed (the default), fasting, 1h or 2h."),
+    "temperature": ("--temperature --temp", "VALUE", "Temperature, such as 37.2C or 99F."),
+    "pulse": ("--pulse", "BPM", "The mother's pulse."),
+    "bmi": ("--bmi", "KG/M2", "Body mass index before or early in pregnancy."),
+    "proteinuria": ("--proteinuria", "DIPSTICK", "negative, trace, 1+ to 4+, or positive."),
+    "symptoms": ("--symptoms", "YES|NO", "Symptoms of pre-eclampsia, such as headache."),
+    "danger_signs": (
+        "--danger-signs",
+        "LIST",
+        "none, or any of bleeding, convulsions, unconscious, cyanosis, fever, very-ill, "
+        "severe-headache, disturbed-vision, severe-pain, severe-vomiting, labour.",
+    ),
+    "reduced_movements": ("--reduced-movements", "YES|NO", "Whether the fetus moves less."),
+    "history": (
+        "--history",
+        "LIST",
+        "none, or any of pre-eclampsia, hypertension, diabetes, gestational-diabetes, "
+        "kidney-disease, autoimmune-disease, mental-health, previous-complications.",
+    ),
+}
+
+
+def takes_vitals(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's keyword-only `vitals` parameter into the options for one patient.
+
+    The command receives their `Vitals`, or None if none was given.
+    """
+    signature = inspect.signature(command)
+    parameters = []
+    for parameter in signature.parameters.values():
+        if parameter.name != "vitals":
+            parameters.append(parameter)
+            continue
+        for name, (flags, metavar, description) in _OPTIONS.items():
+            option = typer.Option(*flags.split(), metavar=metavar, help=description)
+            # Lists, so that a repeated option cannot silently drop a danger sign.
+            annotation = Annotated[list[str] | None, option]
+            parameters.append(parameter.replace(name=name, default=None, annotation=annotation))
+
+    @functools.wraps(command)
+    def with_vitals(**options: Any) -> None:
+        answers = [(name, text) for name in _OPTIONS for text in options.pop(name) or ()]
+        command(**options, vitals=_parse(answers) if answers else None)
+
+    with_vitals.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_vitals.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_vitals
+
+
+def _parse(answers: list[tuple[str, str]]) -> "Vitals":
+    from gravida.maternal.answers import PARSERS, join
+
+    try:
+        return join(PARSERS[name](text.strip()) for name, text in answers)
+    except InputError as error:
+        raise UsageError(str(error)) from None
+
+
+@takes_vitals
+def maternal(
+    file: Annotated[
+        Path | None, typer.Argument(help="CSV or Excel table with one patient in each row.")
+    ] = None,
+    *,
+    vitals: "Vitals | None",
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Explain the mother's risk from her vital signs, with guideline red flags."""
+    if (file is None) == (vitals is None):
+        raise UsageError("Give either a table or one patient's options, such as --bp 120/80.")
+    from gravida.maternal import assess_mother
+
+    if file:
+        _print_table(file, model, as_json=as_json)
+    elif vitals:
+        mother = assess_mother(vitals, model=model)
+        typer.echo(json_line(mother) if as_json else "\n".join(_details(mother)))
+    if not as_json:
+        typer.echo("Decision support, not a certified medical device.")
+
+
+def _print_table(file: Path, model: Path | None, *, as_json: bool) -> None:
+    from gravida.maternal import assess_mothers, read_patients
+
+    patients = read_patients(file)
+    if patients.ignored:
+        typer.echo(f"Columns not used: {', '.join(map(repr, patients.ignored))}.", err=True)
+    mothers = assess_mothers(list(patients.vitals.values()), model=model)
+    for row in sorted(patients.vitals.keys() | patients.errors.keys()):
+        if error := patients.errors.get(row):
+            line = json_line({"row": row, "error": error}) if as_json else f"Row {row}: {error}"
+        elif as_json:
+            line = json_line({"row": row, **vars(next(mothers))})
+        else:
+            line = f"Row {row}: {_summary(next(mothers))}"
+        sys.stdout.write(f"{line}\n")
+    if patients.errors:
+        total = len(patients.vitals) + len(patients.errors)
+        raise InputError(f"{len(patients.errors)} of {total} rows could not be used.")
+
+
+def _headline(mother: "Mother") -> str:
+    return f"{mother.level} risk" if mother.level else "not assessed"
+
+
+def _summary(mother: "Mother") -> str:
+    from gravida.maternal.vitals import FEATURES
+
+    parts = [f"{_headline(mother)}."]
+    parts += [str(flag.message) for flag in mother.flags] or [str(mother.explanation)]
+    if missing := [name for name in mother.missing if name in FEATURES]:
+        parts.append(f"Missing: {', '.join(missing)}.")
+    if mother.out_of_range:
+        beyond = ", ".join(value.feature for value in mother.out_of_range)
+        parts.append(f"Outside the model's range: {beyond}.")
+    return " ".join(parts)
+
+
+def _details(mother: "Mother") -> Iterator[str]:
+    from gravida.maternal import LABELS
+
+    yield f"Mother: {_headline(mother)}"
+    yield from (f"  {flag.level.capitalize()}: {flag.message}" for flag in mother.flags)
+    yield ""
+    if mother.probabilities:
+        chances = ", ".join(f"{level} {p:.0%}" for level, p in mother.probabilities.items())
+        yield f"The model alone: {mother.model_level} ({chances})."
+        if mother.probabilities["high"] < 0.5 and mother.model_level == "high":
+            yield "It says high from a low probability, so that few high risks are missed."
+    yield str(mother.explanation)
+    for item in mother.contributions or ():
+        value = "missing" if item.value is None else f"{round(item.value, 1):g}"
+        effect = "raises the risk" if item.effect > 0 else "lowers the risk"
+        effect = "has little effect" if abs(item.effect) < 0.1 else effect
+        yield f"  {item.label!s:<27}{value:>7}  {item.effect:+z.2f}  {effect}"
+    yield from (str(value.message) for value in mother.out_of_range)
+    if mother.missing:
+        yield f"Not assessed: {'; '.join(str(LABELS[name]) for name in mother.missing)}."

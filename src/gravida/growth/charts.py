@@ -1,0 +1,112 @@
+"""Each growth chart, with the weight formula and BPD convention that belong to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import exp
+from typing import Literal
+
+from gravida.errors import UsageError
+from gravida.growth import intergrowth, who
+from gravida.growth.references import Normal, Reference
+from gravida.growth.sizes import Measure, bpd_outer_to_inner, bpd_outer_to_outer
+from gravida.growth.weight import FORMULAS
+from gravida.records import Record
+
+Subject = Measure | Literal["weight"]
+DEFAULT_CHART = "intergrowth"
+
+
+class ChartNames(Record):
+    """What a report must name. `key` selects the chart again, and `formula` is its own."""
+
+    key: str
+    biometry: str
+    weight: str
+    formula: str
+    bpd_convention: Literal["outer-outer", "outer-inner"]
+
+
+@dataclass(frozen=True)
+class Chart:
+    names: ChartNames
+    sizes: Mapping[Measure, Reference]
+    weight: Reference
+    formula: str
+
+    def reference(self, subject: Subject) -> Reference | None:
+        return self.weight if subject == "weight" else self.sizes.get(subject)
+
+    def as_charted(self, subject: Subject, value: float) -> float:
+        """A value as Gravida measures it, in the chart's own convention."""
+        return bpd_outer_to_inner(value) if self._converts(subject) else value
+
+    def as_measured(self, subject: Subject, value: float) -> float:
+        return bpd_outer_to_outer(value) if self._converts(subject) else value
+
+    def _converts(self, subject: Subject) -> bool:
+        return subject == "bpd" and self.names.bpd_convention == "outer-inner"
+
+
+def _hadlock_median(t: float) -> float:
+    """Hadlock et al., Radiology 1991;181:129-33."""
+    return exp(0.578 + 0.332 * t - 0.00354 * t**2)
+
+
+# The paper gives three spreads. Only 13.3% of the median reproduces its printed table.
+_HADLOCK = Normal(10, 40, _hadlock_median, lambda t: 0.133 * _hadlock_median(t))
+
+
+def _chart(key: str, title: str, weight: Reference, formula: str = "hadlock-hc-ac-fl") -> Chart:
+    is_who = key.startswith("who")
+    names = ChartNames(
+        key=key,
+        biometry="WHO 2017" if is_who else "INTERGROWTH-21st 2014",
+        weight=title,
+        formula=FORMULAS[formula].name,
+        bpd_convention="outer-inner" if is_who else "outer-outer",
+    )
+    return Chart(names, who.SIZES if is_who else intergrowth.SIZES, weight, formula)
+
+
+CHARTS = {
+    chart.names.key: chart
+    for chart in [
+        _chart("intergrowth", "INTERGROWTH-21st 2020", intergrowth.WEIGHT_2020),
+        _chart(
+            "intergrowth-2017",
+            "INTERGROWTH-21st 2017",
+            intergrowth.WEIGHT_2017,
+            "intergrowth-hc-ac",
+        ),
+        _chart("who", "WHO 2017", who.WEIGHT),
+        _chart("who-female", "WHO 2017 ♀", who.WEIGHT_FEMALE),
+        _chart("who-male", "WHO 2017 ♂", who.WEIGHT_MALE),
+        _chart("hadlock", "Hadlock 1991 (SD 13.3%)", _HADLOCK, "hadlock-bpd-hc-ac-fl"),
+    ]
+}
+
+
+def find_chart(name: str) -> Chart:
+    key = name.strip().lower()
+    if chart := CHARTS.get(DEFAULT_CHART if key == "intergrowth-2020" else key):
+        return chart
+    raise UsageError(f"The chart must be one of {', '.join(CHARTS)}; got {name!r}.")
+
+
+def centile_curves(
+    chart: str, subject: Subject, *, centiles: Sequence[float] = (3, 10, 50, 90, 97)
+) -> dict[float, list[tuple[float, float]]]:
+    """Each centile's (weeks, mm or grams) points, every half week. Empty if there is no chart.
+
+    BPD is outer to outer on every chart, so a measured size can be drawn straight on the curves.
+    """
+    if not all(1 <= centile <= 99 for centile in centiles):
+        raise UsageError(f"Centiles to draw must be from 1 to 99, got {list(centiles)}.")
+    found = find_chart(chart)
+    if (reference := found.reference(subject)) is None:
+        return {}
+    ages = [half / 2 for half in range(2 * reference.first_week, 2 * reference.last_week + 1)]
+    return {
+        centile: [(t, found.as_measured(subject, reference.value(t, centile))) for t in ages]
+        for centile in centiles
+    }

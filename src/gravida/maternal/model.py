@@ -1,0 +1,63 @@
+"""The risk model, and the rule that turns its probabilities into a level."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, ValidationError
+
+from gravida.bundles.manifest import open_bundle
+from gravida.errors import InputError
+from gravida.maternal.vitals import FEATURES, LEVELS, Vitals
+from gravida.records import Record
+from gravida.trees import Floats, Trees
+
+KIND = "maternal"
+_MAIN_INPUTS = [list(FEATURES).index(name) for name in ("glucose", "systolic")]
+
+
+class Decision(Record):
+    """`ranges` are those of the training data, in the order of `FEATURES`."""
+
+    high_from: float = Field(gt=0, le=1)
+    ranges: list[tuple[float, float]] = Field(min_length=len(FEATURES), max_length=len(FEATURES))
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    trees: Trees
+    decision: Decision
+
+    @classmethod
+    def load(cls, model: Path | None = None) -> RiskModel:
+        bundle = open_bundle(KIND, model)
+        manifest = bundle.manifest
+        unfit = InputError(f"{bundle.folder} is not a maternal model that this release can use.")
+        if manifest.inputs != list(FEATURES) or manifest.outputs != list(LEVELS):
+            raise unfit
+        try:
+            decision = Decision.model_validate(manifest.settings.get("decision"))
+        except ValidationError:
+            raise unfit from None
+        return cls(Trees.load(bundle), decision)
+
+
+def features(patients: Sequence[Vitals]) -> Floats:
+    """Shape (patients, features), NaN where missing."""
+    rows = [[getattr(vitals, name) for name in FEATURES] for vitals in patients]
+    return np.array(rows, dtype=float)
+
+
+def decide(rows: Floats, probabilities: Floats, high_from: float) -> NDArray[np.intp]:
+    """The likeliest level, or high from a lower probability, because missing it costs most.
+
+    Without glucose or systolic pressure the probability drifts to the training table's share of
+    high risk, which is over the threshold. The likeliest level then stands, or all would be high.
+    """
+    informed = ~np.isnan(rows[:, _MAIN_INPUTS]).any(axis=1)
+    high = informed & (probabilities[:, -1] >= high_from)
+    return np.where(high, len(LEVELS) - 1, probabilities.argmax(axis=1))

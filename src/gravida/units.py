@@ -1,0 +1,101 @@
+"""Read a quantity in one of its units. A value that fits none, or several, is never guessed."""
+
+import re
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from gravida.errors import InputError
+from gravida.tables import parse_number, squash
+
+_NUMBER_AND_UNIT = re.compile(r"([-+−]?[\d.,]+)\s*(\D*2?)")
+
+
+class Unit(NamedTuple):
+    """(value − `zero`) × `factor` is the value in the quantity's first unit.
+
+    A bare number that fits several units is in this one if it lies within `usual`.
+    """
+
+    name: str
+    factor: float = 1
+    zero: float = 0
+    spellings: tuple[str, ...] = ()
+    usual: tuple[float, float] | None = None
+    only_if_written: bool = False
+
+    def convert(self, number: float) -> float:
+        # Rounded, so that 100.4 °F reaches a threshold of 38 °C.
+        return round((number - self.zero) * self.factor, 4)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`low` and `high` bound what a body can give, in the first of `units`."""
+
+    name: str
+    low: float
+    high: float
+    units: tuple[Unit, ...]
+
+    @cached_property
+    def spellings(self) -> Mapping[str, Unit]:
+        return {squash(text): unit for unit in self.units for text in (unit.name, *unit.spellings)}
+
+    def unit(self, spelling: str) -> Unit:
+        if unit := self.spellings.get(squash(spelling)):
+            return unit
+        allowed = " or ".join(unit.name for unit in self.units)
+        raise InputError(f"{self.name} must be in {allowed}, got the unit {spelling[:40]!r}.")
+
+    def read(
+        self, text: str, *, unit: Unit | None = None, beside: Set[Unit] = frozenset()
+    ) -> float:
+        """Text such as `38,5 °C`, in the first unit.
+
+        `unit` applies where the text names none. `beside` holds the units seen in the same column.
+        """
+        parts = _NUMBER_AND_UNIT.fullmatch(text.strip())
+        number = parse_number(parts[1]) if parts else None
+        if parts is None or number is None:
+            raise InputError(f"{self.name} must be a number, got {text[:40]!r}.")
+        if parts[2].strip(" °º"):
+            unit = self.unit(parts[2])
+        unit = unit or self._assume(number, beside)
+        if not self.low <= (value := unit.convert(number)) <= self.high:
+            raise self.out_of_range(number, unit)
+        return value
+
+    def out_of_range(self, number: float, *units: Unit) -> InputError:
+        ranges = " or ".join(map(self._range, units))
+        return InputError(f"{self.name} must be {ranges}, got {number:g}.")
+
+    def units_seen(self, texts: Iterable[str]) -> set[Unit]:
+        """The units of those bare numbers that can be in only one."""
+        numbers = (parse_number(text) for text in set(texts))
+        fits = (self._fits(number) for number in numbers if number is not None)
+        return {units[0] for units in fits if len(units) == 1}
+
+    def _fits(self, number: float) -> list[Unit]:
+        return [unit for unit in self.units if self.low <= unit.convert(number) <= self.high]
+
+    def _assume(self, number: float, beside: Set[Unit]) -> Unit:
+        fits = self._fits(number)
+        if not fits:
+            raise self.out_of_range(number, *self.units)
+        usual = {u for u in fits if u.usual and u.usual[0] <= number <= u.usual[1]}
+        likely = set(fits) if len(fits) == 1 else usual | beside
+        if len(likely) == 1 and not (unit := likely.pop()).only_if_written:
+            return unit
+        examples = " or ".join(f"'{number:g} {unit.name}'" for unit in fits)
+        raise InputError(f"{self.name} {number:g} needs its unit: write {examples}.")
+
+    def _range(self, unit: Unit) -> str:
+        low, high = (limit / unit.factor + unit.zero for limit in (self.low, self.high))
+        return f"{low:.4g} to {high:.4g} {unit.name}"
+
+
+def length(name: str, low: float, high: float) -> Quantity:
+    """Millimetres. Centimetres must be written out, because a lost digit looks just like them."""
+    return Quantity(name, low, high, (Unit("mm"), Unit("cm", 10, only_if_written=True)))
