@@ -1,6 +1,7 @@
 """Find the ultrasound picture on a scanner's screen."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,22 +21,31 @@ _SPLIT_SCREEN = say(
 )
 
 
+class _Thumbnail(NamedTuple):
+    """Every `step`-th pixel of `screen`. `echoes` is non-zero where there is tissue."""
+
+    echoes: Pixels
+    banner_rows: list[int]
+    step: int
+    screen: Box
+
+
 def find_image_area(grey: Pixels) -> Box:
     """The ultrasound picture without banners, menus and text; all of `grey` when in doubt."""
-    echoes, step = _echoes(grey)
-    return _enclose(_picture(echoes), echoes, step, grey)
+    thumbnail = _thumbnail(grey)
+    return _enclose(_picture(thumbnail.echoes), thumbnail)
 
 
 def panels_of(frame: Frame) -> tuple[Panel, ...]:
     """What to analyse: the file's own tissue regions, or else the picture found on the screen."""
     if frame.panels:
         return frame.panels
-    echoes, step = _echoes(frame.grey)
-    picture = _picture(echoes)
-    if _is_split(picture, *echoes.shape):
+    thumbnail = _thumbnail(frame.grey)
+    picture = _picture(thumbnail.echoes)
+    if _is_split(picture, *thumbnail.echoes.shape):
         halves = sorted(picture[:2])
-        return tuple(Panel(_enclose([half], echoes, step, frame.grey), None) for half in halves)
-    return (Panel(_enclose(picture, echoes, step, frame.grey), frame.scale),)
+        return tuple(Panel(_enclose([half], thumbnail), None) for half in halves)
+    return (Panel(_enclose(picture, thumbnail), frame.scale),)
 
 
 def why_no_scale(frame: Frame, panel: Panel) -> Message | None:
@@ -47,7 +57,7 @@ def why_no_scale(frame: Frame, panel: Panel) -> Message | None:
 
 def share_outside(grey: Pixels, boxes: Sequence[Box]) -> float:
     """How much of the main patch of echoes lies in none of `boxes`, from 0 to 1."""
-    echoes, step = _echoes(grey)
+    echoes, _, step, _ = _thumbnail(grey)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(echoes, connectivity=4)
     if count < 2:
         return 0.0
@@ -61,8 +71,7 @@ def share_outside(grey: Pixels, boxes: Sequence[Box]) -> float:
     return int(main.sum()) / size
 
 
-def _echoes(grey: Pixels) -> tuple[Pixels, int]:
-    """A thumbnail that is non-zero where there is tissue, and its stride in source pixels."""
+def _thumbnail(grey: Pixels) -> _Thumbnail:
     step = max(1, min(max(grey.shape) // _THUMBNAIL_SIDE, min(grey.shape) // 16))
     small = np.ascontiguousarray(grey[step // 2 :: step, step // 2 :: step])
     black = cv2.minMaxLoc(cv2.blur(small, (3, 3)))[0]
@@ -74,12 +83,14 @@ def _echoes(grey: Pixels) -> tuple[Pixels, int]:
     flat_down = (small[2:] == small[:-2]) & filled[2:]
     rows = cv2.reduce(flat_across.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
     columns = cv2.reduce(flat_down.view(np.uint8), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
-    lit[rows > _FLAT_SHARE * small.shape[1]] = 0
+    (banner_rows,) = np.nonzero(rows > _FLAT_SHARE * small.shape[1])
+    lit[banner_rows] = 0
     lit[:, columns > _FLAT_SHARE * small.shape[0]] = 0
 
     # Text, rulers and grey bars are too thin to survive an opening.
     solid = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _SQUARE, borderValue=(0,))
-    return np.asarray(solid, np.uint8), step
+    screen = Box(0, 0, grey.shape[1], grey.shape[0])
+    return _Thumbnail(np.asarray(solid, np.uint8), banner_rows.tolist(), step, screen)
 
 
 def _picture(echoes: Pixels) -> list[Box]:
@@ -114,8 +125,8 @@ def _is_split(picture: Sequence[Box], rows: int, columns: int) -> bool:
     )
 
 
-def _enclose(patches: Sequence[Box], echoes: Pixels, step: int, grey: Pixels) -> Box:
-    whole = Box(0, 0, grey.shape[1], grey.shape[0])
+def _enclose(patches: Sequence[Box], thumbnail: _Thumbnail) -> Box:
+    echoes, banner_rows, step, whole = thumbnail
     if not patches:
         return whole
     lefts, tops, rights, bottoms = zip(*patches, strict=True)
@@ -130,6 +141,8 @@ def _enclose(patches: Sequence[Box], echoes: Pixels, step: int, grey: Pixels) ->
     usual_width = box.height * (1.55 if is_dark else 0.9)
     sideways = margin + max(0, round(usual_width) - box.width) // 2
     below = margin + max(0, round(0.62 * box.width) - box.height)
-    return whole.overlap(
-        Box(box.left - sideways, box.top - margin, box.right + sideways, box.bottom + below)
-    )
+    # The margin stops at a banner, which may show the patient's name.
+    banners = [row * step + step // 2 for row in banner_rows]
+    top = max([box.top - margin, *(y for y in banners if y < box.top)])
+    bottom = min([box.bottom + below, *(y for y in banners if y >= box.bottom)])
+    return whole.overlap(Box(box.left - sideways, top, box.right + sideways, bottom))

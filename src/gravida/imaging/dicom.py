@@ -1,5 +1,6 @@
 """Read ultrasound DICOM files."""
 
+import struct
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset, dcmread, uid
 from pydicom.dataelem import RawDataElement
+from pydicom.encaps import generate_frames
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import get_expected_length, iter_pixels
 
@@ -40,6 +42,8 @@ _DECODED = {
     uid.JPEG2000Lossless,
     uid.RLELossless,
 }
+_START_OF_FRAME, _START_OF_SCAN = {0xFFC0, 0xFFC1, 0xFFC3, 0xFFF7}, 0xFFDA
+_OTHER_MARKERS = {0xFFC4, 0xFFDA, 0xFFDB, 0xFFDD, 0xFFF8, 0xFFFE, *range(0xFFE0, 0xFFF0)}
 
 # pydicom's warnings quote the values they are about, which may identify a patient.
 warnings.filterwarnings("ignore", module="pydicom")
@@ -158,7 +162,31 @@ def _arrays(path: Path, dataset: Dataset, indices: list[int] | None) -> Iterator
         uid.JPEG2000,
         uid.JPEG2000Lossless,
     )
+    if not by_pillow and syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes):
+        _check_jpeg_headers(path, dataset)
     return iter_pixels(path, indices=indices, decoding_plugin="pillow" if by_pillow else "")
+
+
+def _check_jpeg_headers(path: Path, dataset: Dataset) -> None:
+    """GDCM aborts the whole process on a JPEG whose header is broken."""
+    with path.open("rb") as file:
+        pixels: Any = dataset.get_item("PixelData", keep_deferred=True)
+        file.seek(pixels.value_tell)
+        for jpeg in generate_frames(file, number_of_frames=_frame_count(dataset)):
+            offset, marker, fits = 2, 0, False
+            while marker != _START_OF_SCAN:
+                while jpeg[offset : offset + 2] == b"\xff\xff":  # fill bytes
+                    offset += 1
+                marker, length = struct.unpack_from(">HH", jpeg, offset)
+                if marker in _START_OF_FRAME:
+                    bits, *shape = struct.unpack_from(">BHHB", jpeg, offset + 4)
+                    expected = [dataset.Rows, dataset.Columns, dataset.SamplesPerPixel]
+                    fits = 2 <= bits <= dataset.BitsAllocated and shape == expected
+                elif marker not in _OTHER_MARKERS:
+                    raise UnusableFileError(path, DAMAGED)
+                offset += 2 + length
+            if not fits:
+                raise UnusableFileError(path, DAMAGED)
 
 
 def _grey_converter(dataset: Dataset, first: NDArray[Any]) -> Callable[[NDArray[Any]], Pixels]:

@@ -23,7 +23,7 @@ def centre_samples(pixels: Pixels) -> Pixels:
         (np.arange(_SAMPLES_A_SIDE) + _SAMPLES_A_SIDE // 3) * side * 3 // (5 * _SAMPLES_A_SIDE)
         for side in pixels.shape[:2]
     )
-    return pixels[rows[:, None], columns]
+    return np.asarray(pixels[rows[:, None], columns])
 
 
 def tint_gain(rgb_samples: NDArray[Any]) -> float:

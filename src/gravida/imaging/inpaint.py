@@ -57,7 +57,7 @@ def _clusters(edges: Pixels) -> list[Box]:
     """Boxes around the sharp edges, with room to paint from: Telea's cost grows with area."""
     height, width = edges.shape
     cells = np.zeros((height // _CELL + 1, width // _CELL + 1), np.uint8)
-    x, y = (cv2.findNonZero(edges).reshape(-1, 2) // _CELL).T
+    x, y = (np.asarray(cv2.findNonZero(edges), int).reshape(-1, 2) // _CELL).T
     cells[y, x] = 1
     outlines, _ = cv2.findContours(
         cv2.dilate(cells, _WIDER_THAN_A_STROKE), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
@@ -70,8 +70,8 @@ def _clusters(edges: Pixels) -> list[Box]:
 
 def _marks(grey: Pixels, edges: Pixels) -> Pixels:
     relief = cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, _WIDER_THAN_A_STROKE)
-    sure = cv2.dilate(edges, _NEIGHBOURS) & (relief > _EDGE_STEP)
+    sure = (cv2.dilate(edges, _NEIGHBOURS) > 0) & (relief > _EDGE_STEP)
     # A stroke that runs sideways has no such edge, but is as bright as its neighbours that do.
     ink = cv2.dilate(grey * sure, _ALONG_A_STROKE)
     strokes = (ink > 0) & (relief > _STANDS_OUT) & (grey > 0.85 * ink)
-    return np.asarray(cv2.dilate(sure | strokes, _NEIGHBOURS), np.uint8)
+    return np.asarray(cv2.dilate((sure | strokes).view(np.uint8), _NEIGHBOURS), np.uint8)

@@ -40,13 +40,14 @@ def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterato
         stream = _picture_stream(path, container)
         aspect = float(stream.sample_aspect_ratio or 1)
         interval = 1 / float(stream.guessed_rate or stream.average_rate or 25)
-        # AVI stores no presentation times, and those that FFmpeg makes up may be out of order.
+        # AVI stores no presentation times, and FFmpeg's guess is wrong if frames are reordered.
+        timed = not (container.format.name == "avi" and stream.codec_context.has_b_frames)
         start, seconds, first_size = None, 0.0, None
         for index, picture in enumerate(_pictures(path, container, stream, interval)):
             size = picture.width, picture.height
             check_size(path, *size, index + 1)
             first_size = first_size or size
-            if picture.pts is not None and start is None:
+            if timed and picture.pts is not None and start is None:
                 start = picture.time - index * interval
             if index:
                 stated = 0.0 if picture.pts is None or start is None else picture.time - start
