@@ -16,6 +16,7 @@ from gravida.errors import InputError
 
 MAX_MEGABYTES = 100
 MAX_ROWS = 1_000_000
+MAX_CELLS = 20_000_000
 HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -206,12 +207,15 @@ def _sheets(path: Path) -> list[tuple[str, Lines]]:
 
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as workbook:
-            grids = {
-                name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
                 for name in workbook.sheet_names
-            }
+            ]
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook: {error}.") from None
+    if (cells := sum((s.total_height + 1) * (s.total_width + 1) for s in sheets)) > MAX_CELLS:
+        raise InputError(f"{path} spans {cells:,} cells; a workbook may span {MAX_CELLS:,}.")
+    grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     return [
         (name, enumerate((list(map(_cell_text, row)) for row in grid), 1))
         for name, grid in grids.items()

@@ -1,6 +1,7 @@
 """Read a quantity in one of its units. A value that fits none, or several, is never guessed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from gravida.errors import InputError
 from gravida.tables import parse_number, squash
 
-_NUMBER_AND_UNIT = re.compile(r"([-+−]?[\d.,]+)\s*(\D*2?)")
+_NUMBER_AND_UNIT = re.compile(r"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*(\D*2?)")
 
 
 class Unit(NamedTuple):
@@ -56,11 +57,12 @@ class Quantity:
 
         `unit` applies where the text names none. `beside` holds the units seen in the same column.
         """
-        parts = _NUMBER_AND_UNIT.fullmatch(text.strip())
+        plain = unicodedata.normalize("NFKC", text.replace("º", "°"))
+        parts = _NUMBER_AND_UNIT.fullmatch(plain.strip())
         number = parse_number(parts[1]) if parts else None
         if parts is None or number is None:
             raise InputError(f"{self.name} must be a number, got {text[:40]!r}.")
-        if parts[2].strip(" °º"):
+        if parts[2].strip(" °"):
             unit = self.unit(parts[2])
         unit = unit or self._assume(number, beside)
         if not self.low <= (value := unit.convert(number)) <= self.high:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -91,7 +92,7 @@ def growth(
     for finding in result.findings:
         if finding.code == "unusable_dates":
             raise UsageError(str(finding.message))
-    typer.echo(json_line(result) if as_json else "\n".join(_lines(result)))
+    typer.echo(_json(result) if as_json else "\n".join(_lines(result)))
 
 
 def parse_dates(
@@ -115,15 +116,13 @@ def parse_dates(
     )
 
 
-def json_line(result: object) -> str:
+def _json(result: Growth) -> str:
     """Records as JSON objects, with each message as plain English."""
     from gravida.messages import Message
-    from gravida.records import Record
 
-    def plain(item: object) -> object:
-        return vars(item) if isinstance(item, Record) and type(item) is not Message else str(item)
-
-    return json.dumps(result, default=plain, check_circular=False)
+    return json.dumps(
+        result, default=lambda item: str(item) if isinstance(item, Message | date) else vars(item)
+    )
 
 
 def _length(quantity: Quantity, text: str) -> float:

@@ -1,20 +1,22 @@
 """`gravida risk maternal`: the mother's risk, for one patient or a table of them."""
 
 import functools
+import gc
 import inspect
-import sys
+import json
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gravida.cli.growth import json_line
 from gravida.cli.options import AsJson, Model
 from gravida.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from gravida.maternal import Mother, Vitals
+    from gravida.maternal.reading import Patients
 
 # Each answer by its name in `gravida.maternal.answers`: option names, metavar and help.
 _OPTIONS = {
@@ -100,29 +102,64 @@ def maternal(
         _print_table(file, model, as_json=as_json)
     elif vitals:
         mother = assess_mother(vitals, model=model)
-        typer.echo(json_line(mother) if as_json else "\n".join(_details(mother)))
+        typer.echo(json.dumps(_fields(mother)) if as_json else "\n".join(_details(mother)))
     if not as_json:
         typer.echo("Decision support, not a certified medical device.")
 
 
 def _print_table(file: Path, model: Path | None, *, as_json: bool) -> None:
-    from gravida.maternal import assess_mothers, read_patients
+    from gravida.maternal import read_patients
 
-    patients = read_patients(file)
-    if patients.ignored:
-        typer.echo(f"Columns not used: {', '.join(map(repr, patients.ignored))}.", err=True)
-    mothers = assess_mothers(list(patients.vitals.values()), model=model)
-    for row in sorted(patients.vitals.keys() | patients.errors.keys()):
-        if error := patients.errors.get(row):
-            line = json_line({"row": row, "error": error}) if as_json else f"Row {row}: {error}"
-        elif as_json:
-            line = json_line({"row": row, **vars(next(mothers))})
-        else:
-            line = f"Row {row}: {_summary(next(mothers))}"
-        sys.stdout.write(f"{line}\n")
+    # Rows make no reference cycles, and looking for them takes a large share of the time.
+    gc.disable()
+    try:
+        patients = read_patients(file)
+        if patients.ignored:
+            typer.echo(f"Columns not used: {', '.join(map(repr, patients.ignored))}.", err=True)
+        lines = _table_lines(patients, model, as_json=as_json)
+        while page := list(islice(lines, 1000)):
+            typer.echo(b"\n".join(page))
+    finally:
+        gc.enable()
     if patients.errors:
         total = len(patients.vitals) + len(patients.errors)
         raise InputError(f"{len(patients.errors)} of {total} rows could not be used.")
+
+
+def _table_lines(patients: "Patients", model: Path | None, *, as_json: bool) -> Iterator[bytes]:
+    from pydantic_core import to_json
+
+    from gravida.maternal import assess_mothers
+
+    mothers = assess_mothers(list(patients.vitals.values()), model=model)
+    for row in sorted(patients.vitals.keys() | patients.errors.keys()):
+        error = patients.errors.get(row)
+        if as_json:
+            yield to_json({"row": row} | ({"error": error} if error else _fields(next(mothers))))
+        else:
+            yield f"Row {row}: {error or _summary(next(mothers))}".encode()
+
+
+def _fields(mother: "Mother") -> dict[str, object]:
+    """The record with each message as plain English."""
+    labels = _english_labels()
+    return {
+        **vars(mother),
+        "flags": [str(flag.message) for flag in mother.flags],
+        "flag_codes": [flag.code for flag in mother.flags],
+        "contributions": mother.contributions
+        and [vars(part) | {"label": labels[part.feature]} for part in mother.contributions],
+        "explanation": str(mother.explanation),
+        "out_of_range": [value.feature for value in mother.out_of_range],
+        "vitals": vars(mother.vitals),
+    }
+
+
+@functools.cache
+def _english_labels() -> dict[str, str]:
+    from gravida.maternal import LABELS
+
+    return {name: str(label) for name, label in LABELS.items()}
 
 
 def _headline(mother: "Mother") -> str:
@@ -143,8 +180,6 @@ def _summary(mother: "Mother") -> str:
 
 
 def _details(mother: "Mother") -> Iterator[str]:
-    from gravida.maternal import LABELS
-
     yield f"Mother: {_headline(mother)}"
     yield from (f"  {flag.level.capitalize()}: {flag.message}" for flag in mother.flags)
     yield ""
@@ -161,4 +196,4 @@ def _details(mother: "Mother") -> Iterator[str]:
         yield f"  {item.label!s:<27}{value:>7}  {item.effect:+z.2f}  {effect}"
     yield from (str(value.message) for value in mother.out_of_range)
     if mother.missing:
-        yield f"Not assessed: {'; '.join(str(LABELS[name]) for name in mother.missing)}."
+        yield f"Not assessed: {'; '.join(_english_labels()[name] for name in mother.missing)}."

@@ -65,7 +65,7 @@ def date_pregnancy(dates: Dates, mm: Mapping[Measure, float]) -> tuple[Dating, l
         if finding.code == "redated":
             del ages["lmp"]
     by_size = age_from_biometry(mm)
-    known = next(iter(ages), "crl")
+    known: Source = next(iter(ages), "crl")
     independent = known != "crl"
     if independent and by_size and all(finding.code == "redated" for finding in findings):
         findings += _compare_with_biometry(ages[known], by_size, settled="earlier_crl" in ages)

@@ -130,7 +130,8 @@ def join(answers: Iterable[Fields]) -> Vitals:
     fields: Fields = {}
     for answer in answers:
         for name, value in answer.items():
-            if (earlier := fields.setdefault(name, value)) == value:
+            earlier: Any = fields.setdefault(name, value)
+            if earlier == value:
                 continue
             if isinstance(value, tuple):
                 fields[name] = tuple(dict.fromkeys(earlier + value))

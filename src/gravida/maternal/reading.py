@@ -17,17 +17,20 @@ from gravida.maternal.answers import (
 from gravida.maternal.vitals import QUANTITIES, Vitals
 from gravida.tables import Table, read_table
 
-_PRESSURE = ("", " BP", " pressure", " blood pressure")
 _SUGAR = ("glucose", "blood glucose", "blood sugar", "sugar", "BS", "BG")
 _SIGNS = {str(sign): others for sign, others in DANGER_SIGNS.items() if sign != "unspecified"}
+
+
+def _spellings(side: str) -> list[str]:
+    names = ("BP", "pressure", "blood pressure")
+    return [text for name in names for text in (f"{side} {name}", f"{name} {side}")]
+
 
 COLUMNS: dict[str, tuple[str, ...]] = {
     "age": ("maternal age", "mother's age", "edad"),
     "pressure": ("BP", "blood pressure", "presión arterial", "tension artérielle"),
-    "systolic": ("SBP", "sys", "BP systolic", "sistólica", "systolique")
-    + tuple(f"systolic{end}" for end in _PRESSURE),
-    "diastolic": ("DBP", "dia", "BP diastolic", "diastólica", "diastolique")
-    + tuple(f"diastolic{end}" for end in _PRESSURE),
+    "systolic": ("SBP", "sys", "sistólica", "systolique", *_spellings("systolic")),
+    "diastolic": ("DBP", "dia", "diastólica", "diastolique", *_spellings("diastolic")),
     "glucose": (*_SUGAR, *(f"random {name}" for name in _SUGAR), "RBS", "glucosa", "glycémie"),
     "fasting_glucose": (
         *(f"fasting {name}" for name in _SUGAR),
@@ -49,7 +52,8 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     **_SIGNS,
     **{str(condition): others for condition, others in CONDITIONS.items()},
 }
-UNITS = {spelling for each in QUANTITIES.values() for spelling in each.spellings}
+# A first row of "y" is a patient's answers, not a row of units.
+UNITS = {spelling for each in QUANTITIES.values() for spelling in each.spellings} - {"y"}
 
 
 class Patients(NamedTuple):
