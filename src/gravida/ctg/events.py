@@ -1,0 +1,162 @@
+"""Accelerations, decelerations and contractions, from signals of one value a second."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import (
+    gaussian_filter1d,
+    grey_opening,
+    maximum_filter1d,
+    median_filter,
+    minimum_filter1d,
+)
+
+from gravida.ctg.baseline import SHIFT_SECONDS
+from gravida.ctg.result import Deceleration, DecelerationType, Event
+from gravida.ctg.trace import Floats, Mask, bridge, runs
+
+EVENT_BPM, EVENT_SECONDS = 15, 15
+SHALLOW_BPM = 10
+# An event runs from leaving this band around the baseline until it is back inside.
+EDGE_BPM = 4
+# Signal may be lost for this long within an event, and for longer if both sides of it are deep.
+GAP_SECONDS, DEEP_GAP_SECONDS = 120, 300
+GRADUAL_SECONDS, LAG_SECONDS, PROLONGED_SECONDS = 30, 20, 180
+# A smooth slope spends this share of its time between 20% and 85% of its depth.
+TIMED_SHARE = 0.45
+CONTRACTION_UNITS, CONTRACTION_SECONDS = 10, (25, 240)
+
+
+def find_excursions(away: Floats, *, bpm: float, seconds: float) -> list[Event]:
+    """Where `away`, the distance from the baseline, passes `bpm` and lasts over `seconds`."""
+    known = np.isfinite(away)
+    filled = np.nan_to_num(bridge(away, GAP_SECONDS))
+    for start, end in runs(np.isnan(bridge(away, GAP_SECONDS))):
+        flanks = filled[max(start - 10, 0) : start], filled[end : end + 10]
+        if end - start <= DEEP_GAP_SECONDS and all(np.sum(side > bpm) >= 5 for side in flanks):
+            filled[start:end] = np.linspace(filled[start - 1], filled[end], end - start)
+    smooth = gaussian_filter1d(filled, 1, mode="nearest")
+    # A moment's return toward the baseline does not make one event two.
+    outline = gaussian_filter1d(filled, 3, mode="nearest")
+    events = []
+    for first, last in runs(smooth > EDGE_BPM):
+        if last - first <= seconds:
+            continue
+        for start, end in _split(outline, first, last, bpm, valley_share=1 / 3):
+            seen = start + np.flatnonzero(known[start:end])
+            if len(seen) < seconds / 2:
+                continue
+            start, end = int(seen[0]), int(seen[-1]) + 1
+            size = smooth[seen].max()
+            # Ordinary variability can touch the threshold; an event stays past it.
+            held = (smooth[start:end] > bpm).sum() > seconds / 2 and size > bpm
+            if held and end - start > seconds and len(seen) >= min(end - start, 60) / 3:
+                peak = int(seen[smooth[seen].argmax()])
+                events.append(Event(start=start, peak=peak, end=end, size=round(size)))
+    return events
+
+
+def find_accelerations(away: Floats, *, least: float) -> list[Event]:
+    """Rises of `least` bpm and seconds. A recovery squeezed between two decelerations is none."""
+    dips = covered(find_excursions(-away, bpm=EVENT_BPM, seconds=EVENT_SECONDS), len(away))
+    return [
+        rise
+        for rise in find_excursions(away, bpm=least, seconds=least)
+        if rise.seconds < SHIFT_SECONDS
+        and not (
+            dips[max(rise.start - LAG_SECONDS, 0) : rise.start].any()
+            and dips[rise.end : rise.end + LAG_SECONDS].any()
+        )
+    ]
+
+
+def _split(
+    height: Floats, start: int, end: int, least: float, *, valley_share: float
+) -> list[tuple[int, int]]:
+    """Cut a stretch between two peaks over `least`, where it sinks to a share of the lesser."""
+    part = height[start:end]
+    cuts = [start]
+    for (_, left), (right, right_end) in pairwise(runs(part > least)):
+        valley = start + left + int(part[left:right].argmin())
+        lesser = min(height[cuts[-1] : valley].max(), part[right:right_end].max())
+        if height[valley] < valley_share * lesser:
+            cuts.append(valley)
+    return list(pairwise([*cuts, end]))
+
+
+def monitored(activity: Floats) -> Mask:
+    """Where the contraction channel moves enough, within ten minutes, to be believed."""
+    level = median_filter(np.nan_to_num(bridge(activity)), 15)
+    swing = maximum_filter1d(level, 600) - minimum_filter1d(level, 600)
+    return np.asarray(np.isfinite(activity) & (swing >= CONTRACTION_UNITS))
+
+
+def find_contractions(activity: Floats) -> list[Event]:
+    """Rises above the resting tone. External monitors have no absolute scale."""
+    level = median_filter(np.nan_to_num(bridge(activity)), 15)
+    level = gaussian_filter1d(level, 5, mode="nearest")
+    shortest, longest = CONTRACTION_SECONDS
+    rise = level - grey_opening(level, (longest,))
+    # Ripples between strong contractions are not contractions.
+    rise_needed = np.maximum(CONTRACTION_UNITS, 0.25 * maximum_filter1d(rise, 600))
+    contractions = []
+    for first, last in runs(rise > 0.6 * rise_needed):
+        for start, end in _split(rise, first, last, 2 * rise_needed[first], valley_share=1 / 2):
+            peak = start + int(rise[start:end].argmax())
+            if end - start >= shortest and rise[peak] >= rise_needed[peak]:
+                contractions.append(Event(start=start, peak=peak, end=end, size=round(rise[peak])))
+    return contractions
+
+
+def find_decelerations(
+    fall: Floats, contractions: Sequence[Event], *, flat: Mask
+) -> list[Deceleration]:
+    """Decelerations by type. Where variability is reduced (`flat`), shallow late ones count too."""
+    deep = find_excursions(fall, bpm=EVENT_BPM, seconds=EVENT_SECONDS)
+    taken = covered(deep, len(fall))
+    shallow = [
+        event
+        for event in find_excursions(fall, bpm=SHALLOW_BPM, seconds=EVENT_SECONDS)
+        if flat[event.peak] and not taken[event.start : event.end].any()
+    ]
+    filled, peaks = bridge(fall), np.array([contraction.peak for contraction in contractions])
+    decelerations = []
+    for event in sorted([*deep, *shallow], key=lambda event: event.start):
+        # The contraction behind a deceleration peaks during it or shortly before.
+        near = np.flatnonzero((peaks > event.start - 60) & (peaks < event.end))
+        cause = min(
+            (contractions[index] for index in near.tolist()),
+            key=lambda contraction: abs(event.peak - LAG_SECONDS - contraction.peak),
+            default=None,
+        )
+        kind = _type(event, filled[event.start : event.end], cause, flat=bool(flat[event.peak]))
+        if taken[event.peak] or kind in ("late", "untimed"):
+            decelerations.append(Deceleration(**event.model_dump(), type=kind))
+    return decelerations
+
+
+def _type(event: Event, fall: Floats, cause: Event | None, *, flat: bool) -> DecelerationType:
+    if event.seconds > PROLONGED_SECONDS and np.median(fall) > EVENT_BPM:
+        return "prolonged"
+    # A U has neither a sharp onset nor one lowest point, so time the middle of each slope.
+    smooth = gaussian_filter1d(fall, 3, mode="nearest")
+    floor = np.flatnonzero(smooth >= 0.85 * smooth.max())
+    slope = smooth >= 0.2 * smooth.max()
+    down, back = slope[: floor[0]].sum() / TIMED_SHARE, slope[floor[-1] + 1 :].sum() / TIMED_SHARE
+    if down <= GRADUAL_SECONDS and not (flat and back > GRADUAL_SECONDS):
+        return "variable"
+    if cause is None:
+        return "untimed"
+    lag = event.start + floor.mean() - cause.peak
+    if lag > LAG_SECONDS / 2 and event.end > cause.end:
+        return "late"
+    return "early" if abs(lag) <= LAG_SECONDS and event.size <= 40 else "variable"
+
+
+def covered(events: Sequence[Event], length: int) -> Mask:
+    """The seconds that lie within any of `events`."""
+    mask = np.zeros(length, dtype=bool)
+    for event in events:
+        mask[event.start : event.end] = True
+    return mask

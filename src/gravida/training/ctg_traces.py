@@ -1,0 +1,109 @@
+"""Score the analysis of raw traces against experts' events and against cord pH."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from gravida.ctg.analysis import analyse
+from gravida.ctg.assess import assess_ctg
+from gravida.ctg.result import Event
+from gravida.ctg.trace import HERTZ, Trace
+from gravida.errors import InputError
+from gravida.figures import Figure, bootstrap, share_figure
+from gravida.tables import read_table
+
+LEAST_OVERLAP = 0.3
+ACIDOSIS_PH = 7.05
+
+Span = tuple[float, float]
+_SAMPLE = np.dtype([("first", "<u2"), ("second", "<u2"), ("toco", "u1"), ("spare", "u1")])
+
+
+def read_fhrma(path: Path) -> Trace:
+    """The two heart channels are two sensors on one fetus."""
+    samples = np.fromfile(path, _SAMPLE, offset=4)
+    rate = np.where(samples["first"] > 0, samples["first"], samples["second"]) / 4
+    return Trace.from_samples(np.arange(len(samples)) / HERTZ, rate, samples["toco"] / 2)
+
+
+def count_matches(found: Sequence[Span], marked: Sequence[Span]) -> int:
+    """The most one-to-one pairs whose overlap over union reaches `LEAST_OVERLAP`."""
+    ours, theirs = np.reshape(found, (-1, 1, 2)), np.reshape(marked, (1, -1, 2))
+    later, earlier = np.maximum(ours, theirs), np.minimum(ours, theirs)
+    overlap, union = earlier[..., 1] - later[..., 0], later[..., 1] - earlier[..., 0]
+    close = overlap >= LEAST_OVERLAP * union
+    return int(close[linear_sum_assignment(close, maximize=True)].sum())
+
+
+def event_figures(folder: Path) -> list[Figure]:
+    columns = dict.fromkeys(["record", "event", "start_sample", "duration_samples"], ())
+    table = read_table(folder / "expert_events.csv", columns, at_least=len(columns))
+    marks: dict[tuple[str | None, str | None], list[Span]] = {}
+    for row, start, duration in zip(
+        table.rows, table.numbers("start_sample"), table.numbers("duration_samples"), strict=True
+    ):
+        key = table.text(row, "record"), table.text(row, "event")
+        marks.setdefault(key, []).append((start / HERTZ, (start + duration) / HERTZ))
+
+    counts: dict[str, list[tuple[int, int, int]]] = {"deceleration": [], "acceleration": []}
+    for path in _files(folder, "*.fhr"):
+        analysis, _ = analyse(read_fhrma(path))
+        unreliable = marks.get((path.stem, "unreliable_signal"), [])
+        kinds: list[Sequence[Event]] = [analysis.decelerations, analysis.accelerations]
+        for kind, events in zip(counts, kinds, strict=True):
+            found = _outside([(event.start, event.end) for event in events], unreliable)
+            marked = _outside(marks.get((path.stem, kind), []), unreliable)
+            counts[kind].append((count_matches(found, marked), len(found), len(marked)))
+    return [_f1_figure(kind, traces) for kind, traces in counts.items()]
+
+
+def _outside(spans: Sequence[Span], stretches: Sequence[Span]) -> list[Span]:
+    return [span for span in spans if not any(a <= sum(span) / 2 <= b for a, b in stretches)]
+
+
+def _f1_figure(kind: str, traces: Sequence[tuple[int, int, int]]) -> Figure:
+    matched, found, marked = np.array(traces).T
+    figure = bootstrap(
+        f"CTG trace: {kind} F1",
+        lambda rows: float(2 * matched[rows].sum() / max((found + marked)[rows].sum(), 1)),
+        np.arange(len(traces)),
+        note=f"{matched.sum()} of the experts' {marked.sum()} matched, of {found.sum()} found.",
+    )
+    return figure.model_copy(update={"n": int(marked.sum())})
+
+
+def outcome_figures(folder: Path) -> list[Figure]:
+    """An uninterpretable trace stays in the count, as one that raised no alarm."""
+    headers = _files(folder, "*.hea")
+    acidotic = np.array([_cord_ph(header) < ACIDOSIS_PH for header in headers])
+    levels = np.array([assess_ctg(header, in_labour=True).level for header in headers])
+    births = np.arange(len(headers))
+    figures = [share_figure("CTG trace: uninterpretable", levels == "uninterpretable", births)]
+    for name, alarms in [
+        ("pathological", ["pathological"]),
+        ("suspect or pathological", ["suspect", "pathological"]),
+    ]:
+        right = np.isin(levels, alarms) == acidotic
+        for measure, among in [("sensitivity", acidotic), ("specificity", ~acidotic)]:
+            title = f"CTG trace: {name} for pH under {ACIDOSIS_PH}, {measure}"
+            figures.append(share_figure(title, right[among], births[among]))
+    return figures
+
+
+def _cord_ph(header: Path) -> float:
+    if not (match := re.search(r"^#\s*pH\s+(\d\.?\d*)", header.read_text("utf-8"), re.MULTILINE)):
+        raise InputError(f"{header} gives no cord pH.")
+    return float(match[1])
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    if not (paths := sorted(folder.glob(pattern))):
+        raise InputError(f"{folder} holds no {pattern} files.")
+    return paths
+
+
+def evaluate_traces(data: Path) -> list[Figure]:
+    return [*event_figures(data / "ctg-events"), *outcome_figures(data / "ctg-traces")]
