@@ -227,3 +227,9 @@ def test_the_baseline_sets_a_floor_under_the_forest(data, tmp_path):
     assert (slow.level, usual.level) == ("pathological", "normal")
     assert fast.level != "normal"
     assert "Baseline (bpm) is 95, outside the 106 to 160" in str(slow.notes[0])
+
+
+def test_a_misspelt_column_of_a_reading_is_named(tmp_path):
+    path = tmp_path / "reading.csv"
+    path.write_text("baseline,variability,decelerations,acels\n140,normal,none,3\n")
+    assert "The column 'acels' was not used." in map(str, assess_ctg(path).notes)

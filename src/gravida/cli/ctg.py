@@ -88,13 +88,13 @@ def ctg(
         )
     if weeks is not None and not 20 <= weeks <= 45:
         raise UsageError(f"--weeks must be 20 to 45, got {weeks:g}.")
+    files = files or []
     if not files:
         try:
             reading = parse_reading(typed)
         except InputError as error:
             raise UsageError(str(error).replace("_", "-")) from None
         _print(None, None, assess_ctg(reading, in_labour=in_labour), as_json=as_json)
-        return
 
     def outcomes(path: Path) -> Iterator[tuple[int | None, CtgResult | InputError]]:
         try:
@@ -112,6 +112,8 @@ def ctg(
             elif charts:
                 name = f"{number}-{path.stem}" if shared_names else path.stem
                 _draw(outcome, charts / f"{name}{f'.row-{row}' if row else ''}.svg")
+    if not as_json:
+        typer.echo("Decision support, not a certified medical device.")
     if failed:
         raise typer.Exit(1)
 

@@ -1,6 +1,6 @@
 """Assess a CTG, whichever form it comes in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -86,7 +86,7 @@ def _assess_rows(
         graded = iter(forest().assess(features) if features else [])
         for row, entry in batch:
             if isinstance(entry, Reading):
-                yield row.number, _assess_reading(entry, in_labour)
+                yield row.number, _assess_reading(entry, in_labour, table.ignored)
             else:
                 yield row.number, next(graded) if isinstance(entry, dict) else entry
 
@@ -133,7 +133,9 @@ def _judge(
     )
 
 
-def _assess_reading(reading: Reading, in_labour: bool | None) -> CtgResult:
+def _assess_reading(
+    reading: Reading, in_labour: bool | None, unused: Sequence[str] = ()
+) -> CtgResult:
     summary = say(
         "As the clinician read it: baseline {bpm} bpm; variability {variability}; "
         "decelerations {decelerations}.",
@@ -141,8 +143,10 @@ def _assess_reading(reading: Reading, in_labour: bool | None) -> CtgResult:
         variability=_VARIABILITY[reading.variability],
         decelerations=_DECELERATIONS[reading.decelerations],
     )
+    # A misspelt column would otherwise lose a finding without a word.
+    notes = [say("The column {name} was not used.", name=repr(name[:40])) for name in unused]
     pattern = rules.pattern_of(reading)
-    return _judge(pattern, reading, in_labour, doubts=[], summary=[summary], notes=[])
+    return _judge(pattern, reading, in_labour, doubts=[], summary=[summary], notes=notes)
 
 
 def _assess_trace(trace: Trace, in_labour: bool | None, weeks: float | None) -> CtgResult:
