@@ -1,0 +1,137 @@
+"""Ellipses and affine maps in pixel coordinates, where integers are pixel centres."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Affine = NDArray[np.float64]
+Point = tuple[float, float]
+
+
+def affine(linear: Floats, source: Point, target: Point) -> Affine:
+    """The 2 x 3 map with this linear part that sends `source` to `target`."""
+    matrix = np.empty((2, 3))
+    matrix[:, :2] = linear
+    matrix[:, 2] = target - linear @ source
+    return matrix
+
+
+def rotation(radians: float) -> Affine:
+    cos, sin = math.cos(radians), math.sin(radians)
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def stretch(factor: float, radians: float) -> Affine:
+    """The linear map that lengthens one direction and leaves the one across it alone."""
+    return rotation(radians) @ np.diag([factor, 1.0]) @ rotation(-radians)
+
+
+def centre_of(height: int, width: int) -> Point:
+    return (width - 1) / 2, (height - 1) / 2
+
+
+class Ellipse(NamedTuple):
+    """Semi-axes `a` and `b`, with `a` at `angle` radians from +x. A line has `b` = 0."""
+
+    x: float
+    y: float
+    a: float
+    b: float
+    angle: float
+
+    @classmethod
+    def line(cls, start: Point, end: Point) -> Self:
+        dx, dy = end[0] - start[0], end[1] - start[1]
+        return cls(
+            start[0] + dx / 2, start[1] + dy / 2, math.hypot(dx, dy) / 2, 0.0, math.atan2(dy, dx)
+        )
+
+    @classmethod
+    def on_diameters(cls, first: "Ellipse", second: "Ellipse") -> Self:
+        """The ellipse on two caliper lines. Each line fixes the centre along its own direction."""
+        long, short = sorted((first, second), key=lambda line: -line.a)
+        cos, sin = math.cos(long.angle), math.sin(long.angle)
+        across = (short.y - long.y) * cos - (short.x - long.x) * sin
+        return cls(long.x - across * sin, long.y + across * cos, long.a, short.a, long.angle)
+
+    @classmethod
+    def from_spread(cls, x: float, y: float, xx: float, xy: float, yy: float) -> Self:
+        """The ellipse whose squared semi-axes are the eigenvalues of [[xx, xy], [xy, yy]]."""
+        mean, gap = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
+        angle = math.atan2(2 * xy, xx - yy) / 2
+        return cls(x, y, math.sqrt(mean + gap), math.sqrt(max(mean - gap, 0.0)), angle)
+
+    @classmethod
+    def from_box(cls, box: tuple[tuple[float, ...], tuple[float, ...], float]) -> Self:
+        """From OpenCV's rotated rectangle."""
+        (x, y), (width, height), degrees = box
+        angle = math.radians(degrees if width >= height else degrees + 90)
+        return cls(x, y, max(width, height) / 2, min(width, height) / 2, angle)
+
+    @property
+    def centre(self) -> Point:
+        return self.x, self.y
+
+    @property
+    def spread(self) -> tuple[float, float, float]:
+        """The inverse of `from_spread`. Unlike axes and angle, it can be averaged."""
+        cos, sin, aa, bb = math.cos(self.angle), math.sin(self.angle), self.a**2, self.b**2
+        return aa * cos**2 + bb * sin**2, (aa - bb) * cos * sin, aa * sin**2 + bb * cos**2
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """Width and height of the upright bounding box."""
+        xx, _, yy = self.spread
+        return 2 * math.sqrt(xx), 2 * math.sqrt(yy)
+
+    @property
+    def perimeter(self) -> float:
+        """Ramanujan's second approximation, exact to a part in a million for any fetus."""
+        h = ((self.a - self.b) / (self.a + self.b)) ** 2
+        return math.pi * (self.a + self.b) * (1 + 3 * h / (10 + math.sqrt(4 - 3 * h)))
+
+    def at(self, along: float, across: float) -> Point:
+        """The point at these fractions of the two semi-axes."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        u, v = along * self.a, across * self.b
+        return self.x + u * cos - v * sin, self.y + u * sin + v * cos
+
+    def points(self, count: int = 64) -> Floats:
+        """(count, 2) points around the outline."""
+        turn = np.linspace(0, 2 * math.pi, count, endpoint=False)
+        local = np.stack([self.a * np.cos(turn), self.b * np.sin(turn)], axis=1)
+        return np.asarray(local @ rotation(self.angle).T + self.centre)
+
+    def grown(self, factor: float) -> Self:
+        return self._replace(a=self.a * factor, b=self.b * factor)
+
+    def mapped(self, matrix: Affine) -> Self:
+        (p, q, dx), (r, s, dy) = matrix.tolist()
+        xx, xy, yy = self.spread
+        return self.from_spread(
+            p * self.x + q * self.y + dx,
+            r * self.x + s * self.y + dy,
+            p * p * xx + 2 * p * q * xy + q * q * yy,
+            p * r * xx + (p * s + q * r) * xy + q * s * yy,
+            r * r * xx + 2 * r * s * xy + s * s * yy,
+        )
+
+    def depth(self, x: Floats, y: Floats) -> Floats:
+        """Roughly how far inside the outline each point lies; negative outside."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        u = (x - self.x) * cos + (y - self.y) * sin
+        v = (y - self.y) * cos - (x - self.x) * sin
+        if self.b < 1e-3:
+            return np.asarray(-np.hypot(np.maximum(np.abs(u) - self.a, 0), v))
+        radius = np.hypot(u / self.a, v / self.b) + 1e-6
+        slope = np.hypot(u / self.a**2, v / self.b**2) + 1e-6 / self.b
+        return np.asarray((1 - radius) * radius / slope)
+
+
+def pixel_grid(height: int, width: int, stride: int = 1) -> tuple[Floats, Floats]:
+    """The x (1, width) and y (height, 1) of the centres of cells `stride` pixels wide."""
+    x, y = (np.arange(n, dtype=np.float32) * stride + (stride - 1) / 2 for n in (width, height))
+    return x[None, :], y[:, None]

@@ -1,0 +1,44 @@
+"""What is known about one image. Every label but the anatomy may be missing."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gravida.anatomy import Anatomy, BrainPlane, Landmark, Measure
+from gravida.geometry import Affine, Ellipse
+from gravida.records import Record
+
+Split = Literal["train", "validation", "test"]
+
+
+class Label(Record):
+    """`outline` is the outer skull, the abdominal skin, or the femoral shaft as a line.
+
+    A landmark that is None was looked for and is not in view. One that is left out is unknown.
+    `grades` scores criteria from 0 to 10, and `lengths_px` holds the operator's measurements.
+    `pixel_aspect` is a pixel's true height over its width.
+    """
+
+    image: Path
+    frame: int = 0
+    source: str
+    patient: str
+    split: Split
+    scanner: str = ""
+    anatomy: Anatomy
+    brain_plane: BrainPlane | None = None
+    outline: Ellipse | None = None
+    rough_outline: bool = False
+    landmarks: dict[Landmark, Ellipse | None] = Field(default_factory=dict)
+    grades: dict[str, Annotated[float, Field(ge=0, le=10)]] = Field(default_factory=dict)
+    lengths_px: dict[Measure, float] = Field(default_factory=dict)
+    pixel_size: float | None = None
+    pixel_aspect: float = 1.0
+
+    def mapped(self, matrix: Affine) -> "Label":
+        """The label of this image after an affine warp, which voids its lengths and scale."""
+        marks = {name: mark and mark.mapped(matrix) for name, mark in self.landmarks.items()}
+        outline = self.outline and self.outline.mapped(matrix)
+        void = {"lengths_px": {}, "pixel_size": None, "pixel_aspect": 1.0}
+        return self.model_copy(update={"outline": outline, "landmarks": marks} | void)

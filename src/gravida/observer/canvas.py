@@ -1,0 +1,74 @@
+"""The network's input and output grids, and how a picture is placed on them."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gravida.anatomy import LANDMARKS, PLANES
+from gravida.geometry import Affine, Ellipse, pixel_grid
+from gravida.imaging.frame import Box, Pixels
+
+HEIGHT, WIDTH = 224, 288
+STRIDE = 4
+MAP_SHAPE = (HEIGHT // STRIDE, WIDTH // STRIDE)
+MAP_GRID = pixel_grid(*MAP_SHAPE, STRIDE)
+MAPS = (*PLANES, "femur_ends", *LANDMARKS, "obscured", "lesion")
+CHANNEL = {name: index for index, name in enumerate(MAPS)}
+
+# An outline's logit rises by one over this many canvas pixels, so its zero is sub-pixel.
+EDGE_SOFTNESS = 2.0
+# The share of the canvas that a structure spans in a close-up.
+CLOSE_UP = {"round": 0.8, "line": 0.55}
+
+
+class Canvas(NamedTuple):
+    """(HEIGHT, WIDTH) pixels, the map back to the source, and the part that is picture."""
+
+    pixels: Pixels
+    to_source: Affine
+    picture: Box
+
+    def mirrored(self) -> "Canvas":
+        flip = np.array([[-1, 0, WIDTH - 1], [0, 1, 0], [0, 0, 1]])
+        left, top, right, bottom = self.picture
+        picture = Box(WIDTH - right, top, WIDTH - left, bottom)
+        return Canvas(np.ascontiguousarray(self.pixels[:, ::-1]), self.to_source @ flip, picture)
+
+
+def place(grey: Pixels, window: Box, aspect: float = 1.0) -> Canvas:
+    """Fit `window` on the canvas undistorted. Whatever of it lies outside `grey` is black.
+
+    `aspect` is a source pixel's height over its width.
+    """
+    zoom = min(WIDTH / window.width, HEIGHT / (window.height * aspect))
+    seen = window.overlap(Box(0, 0, grey.shape[1], grey.shape[0]))
+    width = max(1, min(WIDTH, round(seen.width * zoom)))
+    height = max(1, min(HEIGHT, round(seen.height * zoom * aspect)))
+    left = (WIDTH - window.width * zoom) / 2 + (seen.left - window.left) * zoom
+    top = (HEIGHT - window.height * zoom * aspect) / 2 + (seen.top - window.top) * zoom * aspect
+    left, top = min(round(left), WIDTH - width), min(round(top), HEIGHT - height)
+    pixels = np.zeros((HEIGHT, WIDTH), np.uint8)
+    pixels[top : top + height, left : left + width] = resize(seen.cut(grey), width, height)
+    step_x, step_y = seen.width / width, seen.height / height
+    to_source = [
+        [step_x, 0, seen.left + (0.5 - left) * step_x - 0.5],
+        [0, step_y, seen.top + (0.5 - top) * step_y - 0.5],
+    ]
+    return Canvas(pixels, np.array(to_source), Box(left, top, left + width, top + height))
+
+
+def resize(grey: Pixels, width: int, height: int) -> Pixels:
+    """Resize without aliasing. OpenCV's area filter is fast only for halving, so end on halves."""
+    halvings = max(0, int(np.log2(1.5 * grey.shape[1] / width)))
+    picture = cv2.resize(grey, (width << halvings, height << halvings))
+    for step in reversed(range(halvings)):
+        picture = cv2.resize(picture, (width << step, height << step), interpolation=cv2.INTER_AREA)
+    return np.asarray(picture, np.uint8)
+
+
+def close_up_zoom(outline: Ellipse) -> float:
+    """Canvas pixels per source pixel at which `outline` fills a close-up."""
+    width, height = outline.extent
+    share = CLOSE_UP["line" if outline.b < 0.05 * outline.a else "round"]
+    return share / max(width / WIDTH, height / HEIGHT)

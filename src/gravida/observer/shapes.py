@@ -1,0 +1,90 @@
+"""From the observer's maps to shapes, in canvas pixels."""
+
+import math
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from gravida.anatomy import Landmark, Plane
+from gravida.geometry import Ellipse, Floats, Point
+from gravida.observer.canvas import CHANNEL, HEIGHT, MAP_GRID, STRIDE, WIDTH
+from gravida.observer.observer import sigmoid
+
+_FINER = 2
+_LEAST_CONTOUR = 16
+_FAINTEST_END = -3.5
+_ALONG_SHAFT = np.linspace(0.08, 0.92, 12)[:, None]
+_NEIGHBOURHOOD = np.ones((5, 5), np.uint8)
+
+
+def find_outline(plane: Plane, maps: Floats) -> Ellipse | None:
+    """The outer skull, the abdominal skin, or the femoral shaft as a line."""
+    return _shaft(maps) if plane == "femur" else _ellipse(maps[CHANNEL[plane]])
+
+
+def find_landmark(name: Landmark, maps: Floats, inside: Floats) -> tuple[Ellipse, float]:
+    """The likeliest place for a landmark where `inside` is positive, and its logit there."""
+    logits = np.minimum(maps[CHANNEL[name]], inside)
+    _, peak, _, seed = cv2.minMaxLoc(logits)
+    mask = (logits > min(0, peak - 1)).view(np.uint8)
+    cv2.floodFill(mask, None, seed, (2,))  # type: ignore[call-overload]
+    m = cv2.moments((mask == 2).view(np.uint8))
+    x, y = _to_canvas(m["m10"] / m["m00"], m["m01"] / m["m00"])
+    # A filled ellipse's squared semi-axes are four times its variances.
+    xx, xy, yy = (4 * STRIDE**2 * m[key] / m["m00"] for key in ("mu20", "mu11", "mu02"))
+    cell = STRIDE**2 / 3
+    return Ellipse.from_spread(x, y, xx + cell, xy, yy + cell), peak
+
+
+def _to_canvas(column: float, row: float, stride: int = STRIDE) -> Point:
+    return column * stride + (stride - 1) / 2, row * stride + (stride - 1) / 2
+
+
+def _ellipse(logits: Floats) -> Ellipse | None:
+    fine = cv2.resize(logits, None, fx=_FINER, fy=_FINER)
+    contours, _ = cv2.findContours(
+        (fine > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    if not contours:
+        return None
+    points = max(contours, key=len)[:, 0]
+    # Where the structure leaves the canvas, the contour follows the canvas and not the skull.
+    points = points[((points > 0) & (points < np.array(fine.shape[::-1]) - 1)).all(axis=1)]
+    if len(points) < _LEAST_CONTOUR:
+        return None
+    fit = Ellipse.from_box(cv2.fitEllipseDirect(points))
+    stride = STRIDE // _FINER
+    # Contour pixels lie, on average, this far inside the true edge.
+    a, b = (stride * (axis + 0.45) for axis in (fit.a, fit.b))
+    x, y = _to_canvas(fit.x, fit.y, stride)
+    plausible = 0.3 * a < b and a < WIDTH and 0 < x < WIDTH and 0 < y < HEIGHT
+    return Ellipse(x, y, a, b, fit.angle) if plausible else None
+
+
+def _shaft(maps: Floats) -> Ellipse | None:
+    """The two end points that have the most bone between them."""
+    ends, bone = maps[CHANNEL["femur_ends"]], maps[CHANNEL["femur"]]
+    peaks = np.argwhere((ends >= cv2.dilate(ends, _NEIGHBOURHOOD)) & (ends > _FAINTEST_END))
+    peaks = peaks[np.argsort(-ends[peaks[:, 0], peaks[:, 1]])[:5]]
+
+    def merit(pair: tuple[Floats, Floats]) -> float:
+        first, second = pair
+        rows, columns = np.rint(first + (second - first) * _ALONG_SHAFT).astype(int).T
+        tips = sigmoid(np.array([ends[tuple(first)], ends[tuple(second)]]))
+        return float(np.sqrt(tips.prod()) * sigmoid(bone[rows, columns]).mean())
+
+    pairs = [pair for pair in combinations(peaks, 2) if math.dist(*pair) > 3]
+    if not pairs:
+        return None
+    first, second = pairs[0] if len(pairs) == 1 else max(pairs, key=merit)
+    return Ellipse.line(_centre_of_peak(ends, *first), _centre_of_peak(ends, *second))
+
+
+def _centre_of_peak(logits: Floats, row: int, column: int) -> Point:
+    rows, columns = slice(max(row - 2, 0), row + 3), slice(max(column - 2, 0), column + 3)
+    weight = sigmoid(logits[rows, columns])
+    weight = np.maximum(weight - 0.3 * weight.max(), 0)
+    x, y = MAP_GRID
+    total = float(weight.sum())
+    return float((weight * x[:, columns]).sum()) / total, float((weight * y[rows]).sum()) / total

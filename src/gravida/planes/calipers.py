@@ -1,0 +1,109 @@
+"""Place the calipers: look again, close up and without burned-in marks, then measure."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gravida.anatomy import MEASURES, Measure, Plane
+from gravida.geometry import Affine, Ellipse, affine
+from gravida.imaging.frame import Box, Pixels, Scale
+from gravida.imaging.inpaint import remove_annotations
+from gravida.messages import Message, say
+from gravida.observer.canvas import HEIGHT, WIDTH, close_up_zoom, place
+from gravida.observer.observer import Observer
+from gravida.observer.shapes import find_outline
+from gravida.planes.reading import Caliper
+from gravida.records import Record
+
+# The zoom of each look, and whether it is mirrored. Their errors differ, so they average out.
+_LOOKS = ((1.0, False), (1.0, True), (0.88, False), (1.08, True))
+_MOST_DISAGREEMENT: dict[Plane, float] = {"head": 0.05, "abdomen": 0.07, "femur": 0.12}
+_UNSTEADY = say("The calipers do not settle in one place: check them on the image.")
+
+
+class Accuracy(Record):
+    """`gain` takes the outline to the sonographers' convention. `error` is the 95% half-width."""
+
+    gain: float = 1.0
+    error: float = 0.0
+
+
+class Traced(NamedTuple):
+    outline: Ellipse
+    doubts: tuple[Message, ...]
+
+
+def aspect_of(scale: Scale | None) -> float:
+    return scale.y / scale.x if scale else 1.0
+
+
+def _squaring(aspect: float) -> Affine:
+    """To coordinates in which pixels are square."""
+    return affine(np.diag([1.0, aspect]), (0, 0), (0, 0))
+
+
+def trace(
+    observer: Observer, plane: Plane, grey: Pixels, area: Box, first: Ellipse, aspect: float
+) -> Traced:
+    """Refine `first`. Only `area` is looked at, so the other half of a split screen is not."""
+    picture = remove_annotations(area.cut(grey))
+    corner = area.left, area.top
+
+    def look(around: Ellipse, zoom: float, mirrored: bool) -> Ellipse | None:
+        zoom *= close_up_zoom(around.mapped(_squaring(aspect)))
+        x, y, dx, dy = around.x, around.y, WIDTH / zoom / 2, HEIGHT / zoom / aspect / 2
+        window = Box(round(x - dx), round(y - dy), round(x + dx), round(y + dy))
+        if not window.overlap(Box(0, 0, area.width, area.height)).area:
+            return None
+        canvas = place(picture, window, aspect)
+        canvas = canvas.mirrored() if mirrored else canvas
+        found = find_outline(plane, observer.observe(canvas).maps)
+        return found and found.mapped(canvas.to_source)
+
+    start = first.mapped(affine(np.eye(2), corner, (0, 0)))
+    start = look(start, 0.85, True) or start
+    found = [outline for settings in _LOOKS if (outline := look(start, *settings))]
+    if not found:
+        return Traced(first, (_UNSTEADY,))
+    sizes = [outline.perimeter for outline in found]
+    steady = len(found) == len(_LOOKS) and max(sizes) / min(sizes) < 1 + _MOST_DISAGREEMENT[plane]
+    middle = np.median([(*outline.centre, *outline.spread) for outline in found], axis=0)
+    outline = Ellipse.from_spread(*middle.tolist()).mapped(affine(np.eye(2), (0, 0), corner))
+    if plane == "femur":
+        outline = outline._replace(b=0.0)
+    return Traced(outline, () if steady else (_UNSTEADY,))
+
+
+def measure_outline(
+    plane: Plane, outline: Ellipse, scale: Scale | None, accuracy: dict[Measure, Accuracy]
+) -> dict[Measure, Caliper]:
+    """The plane's calipers. Axes are found where pixels are square, and drawn in the source."""
+    aspect = aspect_of(scale)
+    true = outline.mapped(_squaring(aspect))
+    long, short = true._replace(b=0.0), Ellipse(*true.centre, true.b, 0.0, true.angle + math.pi / 2)
+    shapes = {"hc": true, "ac": true, "ofd": long, "fl": long, "bpd": short}
+    return {
+        name: make_caliper(
+            name,
+            shapes[name].grown(accuracy[name].gain).mapped(_squaring(1 / aspect)),
+            scale,
+            accuracy[name].error,
+        )
+        for name in MEASURES[plane]
+    }
+
+
+def make_caliper(name: Measure, shape: Ellipse, scale: Scale | None, error: float) -> Caliper:
+    """Measure a shape given in source pixels, whether the model or a clinician placed it."""
+    round_shape = name in {"hc", "ac"}
+    shape = shape if round_shape else shape._replace(b=0.0)
+
+    def length(of: Ellipse) -> float:
+        return of.perimeter if round_shape else 2 * of.a
+
+    if scale is None:
+        return Caliper(shape=shape, px=round(length(shape), 2))
+    mm = scale.x * length(shape.mapped(_squaring(aspect_of(scale))))
+    interval = round(mm * (1 - error), 1), round(mm * (1 + error), 1)
+    return Caliper(shape=shape, px=round(length(shape), 2), mm=round(mm, 2), interval_mm=interval)

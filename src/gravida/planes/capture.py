@@ -1,0 +1,202 @@
+"""Auto-capture: the best frame of each plane in one examination, and its pooled measurements."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+
+from gravida.anatomy import PLANES, Measure, Plane
+from gravida.imaging.refusals import UnusableFileError
+from gravida.messages import Message, say
+from gravida.planes.inspector import Inspection, Inspector
+from gravida.planes.selection import Candidate, Shortlist, smooth
+from gravida.planes.stream import analyse, frames_of, in_parallel
+from gravida.planes.timeline import Timeline, TimelineRecorder
+from gravida.records import Record
+
+_RUNNERS_UP, _MOMENT_SECONDS = 2, 1.0
+_POOLED_FRAMES, _POOL_SECONDS = 7, 0.1
+# Good frames of one fetus at one depth agree within the first. Past the second they cannot.
+_SAME_SIZE, _OTHER_SIZE = 0.08, 0.18
+_SIZE_STEP = 0.02
+_SEVERAL_FRAMES = 5
+
+_ZOOM_CHANGED = say(
+    "Good frames show this plane at different sizes, so the depth or zoom changed "
+    "and one pixel size cannot fit them all."
+)
+_TWO_SIZES = say("Good frames of this plane differ too much in size: is there a second fetus?")
+
+
+class Pooled(Record):
+    """The median over good frames of the captured frame's scale, and their range."""
+
+    mm: float
+    interval_mm: tuple[float, float]
+    lowest_mm: float
+    highest_mm: float
+    frames: int
+
+
+@dataclass(frozen=True)
+class Captured:
+    """`doubts` are about the pooling; the frame's own are in `best`."""
+
+    best: Inspection
+    smoothed_confidence: float
+    runners_up: list[Inspection]
+    pooled: dict[Measure, Pooled]
+    doubts: tuple[Message, ...]
+
+
+@dataclass
+class Survey:
+    """Everything that an examination's files showed.
+
+    A recording yields a capture only from a standard plane. A still was chosen by the operator,
+    so it is captured even if it is not standard, when nothing better exists. `nearest` has the
+    closest that a recording came to a plane that is missing, and `heads` the clearest heads,
+    standard or not, for screening. Those two have calipers, but are never captures.
+    """
+
+    captures: dict[Plane, Captured] = field(default_factory=dict)
+    nearest: dict[Plane, Inspection] = field(default_factory=dict)
+    heads: list[Inspection] = field(default_factory=list)
+    timelines: list[Timeline] = field(default_factory=list)
+    unusable: list[UnusableFileError] = field(default_factory=list)
+    frames: int = 0
+
+
+class _Watch:
+    """Collects the candidates for one plane."""
+
+    def __init__(self) -> None:
+        self.moments = Shortlist(1 + _RUNNERS_UP, _MOMENT_SECONDS)
+        self.pool = Shortlist(_POOLED_FRAMES, _POOL_SECONDS)
+        self.stills = Shortlist(1, 0)
+        self.sightings = Shortlist(6, _MOMENT_SECONDS)
+        self.sizes: Counter[int] = Counter()
+
+    def offer(self, candidate: Candidate, *, still: bool) -> None:
+        found = candidate.found
+        if found.outline is None:
+            return
+        self.sightings.offer(candidate)
+        if candidate.good:
+            self.moments.offer(candidate)
+            self.pool.offer(candidate)
+            if size := _log_size(found):
+                self.sizes[round(size / _SIZE_STEP)] += _SEVERAL_FRAMES if still else 1
+        elif still:
+            self.stills.offer(candidate)
+
+
+def survey(
+    files: Sequence[Path],
+    inspector: Inspector,
+    *,
+    pixel_size: float | None = None,
+    on_frame: Callable[[Inspection], None] | None = None,
+) -> Survey:
+    """Go through the files of one examination. `on_frame` sees each result, without calipers."""
+    unusable: list[UnusableFileError] = []
+    results = analyse(frames_of(files, pixel_size), inspector.inspect_panels, unusable.append)
+    found = choose(results, inspector, on_frame)
+    found.unusable = unusable
+    return found
+
+
+def choose(
+    results: Iterable[list[Inspection]],
+    inspector: Inspector,
+    on_frame: Callable[[Inspection], None] | None = None,
+) -> Survey:
+    """Capture from each frame's panels, in the order that they were recorded."""
+    result, watches = Survey(), {plane: _Watch() for plane in PLANES}
+    for file, frames in groupby(results, key=lambda panels: panels[0].file):
+        recorder = TimelineRecorder(file or "")
+        for panels in smooth(frames):
+            recorder.add(panels)
+            for candidate in panels:
+                if on_frame:
+                    on_frame(candidate.found)
+                if plane := candidate.found.plane:
+                    watches[plane].offer(candidate, still=candidate.found.seconds is None)
+        timeline = recorder.timeline()
+        result.frames += timeline.frames
+        result.timelines += [timeline] * (timeline.frames > 1)
+
+    chosen = {
+        id(candidate.found): candidate.found
+        for plane, watch in watches.items()
+        for candidate in [
+            *watch.moments.best,
+            *watch.pool.best,
+            *watch.stills.best,
+            *watch.sightings.best[: None if plane == "head" else 1],
+        ]
+    }
+    measured = dict(zip(chosen, in_parallel(inspector.measure, chosen.values()), strict=True))
+
+    def with_calipers(shortlist: Shortlist) -> list[Inspection]:
+        return [measured[id(one.found)] for one in shortlist.best if id(one.found) in measured]
+
+    result.heads = with_calipers(watches["head"].sightings)
+    for plane, watch in watches.items():
+        shortlist = watch.moments if watch.moments.best else watch.stills
+        if shortlist.best:
+            best, *runners_up = with_calipers(shortlist)
+            result.captures[plane] = Captured(
+                best,
+                shortlist.best[0].smoothed,
+                runners_up,
+                _pool(best, with_calipers(watch.pool)),
+                _size_doubts(shortlist.best[0].found, watch.sizes),
+            )
+        elif watch.sightings.best:
+            result.nearest[plane] = with_calipers(watch.sightings)[0]
+    return result
+
+
+def _log_size(found: Inspection) -> float | None:
+    if not found.outline or not found.scale:
+        return None
+    return math.log(found.outline.perimeter * math.sqrt(found.scale.x * found.scale.y))
+
+
+def _size_doubts(best: Inspection, sizes: Counter[int]) -> tuple[Message, ...]:
+    if not best.scale or not (size := _log_size(best)):
+        return ()
+    unlike = sum(n for step, n in sizes.items() if abs(step * _SIZE_STEP - size) > _OTHER_SIZE)
+    if unlike < max(_SEVERAL_FRAMES, 0.1 * sizes.total()):
+        return ()
+    return (_ZOOM_CHANGED if best.scale.source == "user" else _TWO_SIZES,)
+
+
+def _pool(best: Inspection, good: list[Inspection]) -> dict[Measure, Pooled]:
+    """The interval does not narrow with more frames: they share the model's error."""
+    alike = [
+        found
+        for found in good
+        if found.observation is not best.observation
+        and found.scale == best.scale
+        and not found.doubts
+        and abs((_log_size(found) or 0) - (_log_size(best) or 0)) < _SAME_SIZE
+    ]
+    pooled = {}
+    for name, caliper in best.calipers.items():
+        if caliper.mm and caliper.interval_mm:
+            values = [found.measurements_mm[name] for found in (best, *alike)]
+            mm = median(values)
+            low, high = (round(bound * mm / caliper.mm, 1) for bound in caliper.interval_mm)
+            pooled[name] = Pooled(
+                mm=round(mm, 2),
+                interval_mm=(low, high),
+                lowest_mm=min(values),
+                highest_mm=max(values),
+                frames=len(values),
+            )
+    return pooled

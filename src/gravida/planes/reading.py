@@ -1,0 +1,152 @@
+"""What Gravida makes of one frame. Shapes are in the pixels of the source file."""
+
+from typing import Any, Self, cast
+
+from pydantic import Field
+
+from gravida.anatomy import PLANES, Anatomy, BrainPlane, Measure, Plane
+from gravida.errors import UsageError
+from gravida.geometry import Ellipse
+from gravida.imaging.frame import Box, Scale
+from gravida.messages import Message, say
+from gravida.planes.criteria import CRITERIA, MET_FROM
+from gravida.planes.predictor import PlaneClass, Predictor
+from gravida.records import Record
+
+NOT_LEARNED = say("Not assessed: the model has had no labelled examples of this criterion.")
+NO_OUTLINE = say("Not assessed: the outline was not found.")
+CUT_OFF = say("The outline is cut off by the edge of the image: centre it or zoom out.")
+
+
+class Concept(Record):
+    """`value` runs from 0 to 1 and is met from 0.5. `reading` is its percentage or angle.
+
+    `advice` says what to do if it is unmet, or why it was not assessed. Once a clinician has
+    `overruled` it, `model_value` keeps what the model said.
+    """
+
+    value: float | None
+    met: bool | None
+    reading: float | None = None
+    region: Ellipse | None = None
+    advice: Message | None = None
+    overruled: bool = False
+    model_value: float | None = None
+
+
+class Caliper(Record):
+    """A line, or an ellipse for a circumference. `interval_mm` holds 95% of held-out errors."""
+
+    shape: Ellipse
+    px: float
+    mm: float | None = None
+    interval_mm: tuple[float, float] | None = None
+
+
+class Salomon(Record):
+    """Points scored, out of the items that were assessed."""
+
+    points: int
+    assessed: int
+    possible: int
+
+
+class Reading(Record):
+    """`confidence` is that this is a standard plane. `area` is the picture that was analysed.
+
+    `doubts` are about the calipers; an unmet criterion is in `concepts`.
+    """
+
+    file: str | None
+    frame: int
+    seconds: float | None = None
+    anatomy: Anatomy
+    brain_plane: BrainPlane | None = None
+    plane_class: PlaneClass
+    standard: bool
+    confidence: float
+    concepts: dict[str, Concept] = Field(default_factory=dict)
+    area: Box
+    outline: Ellipse | None = None
+    scale: Scale | None = None
+    no_scale: Message | None = None
+    calipers: dict[Measure, Caliper] = Field(default_factory=dict)
+    doubts: tuple[Message, ...] = ()
+
+    @property
+    def plane(self) -> Plane | None:
+        return cast(Plane, self.anatomy) if self.anatomy in PLANES else None
+
+    @property
+    def measurements_px(self) -> dict[Measure, float]:
+        return {name: caliper.px for name, caliper in self.calipers.items()}
+
+    @property
+    def measurements_mm(self) -> dict[Measure, float]:
+        return {name: c.mm for name, c in self.calipers.items() if c.mm is not None}
+
+    @property
+    def advice(self) -> list[Message]:
+        """What to do, worst criterion first. Empty for a standard plane."""
+        if self.standard or not self.plane:
+            return []
+        graded = sorted((c.value, name) for name, c in self.concepts.items() if c.value is not None)
+        unmet = [self.concepts[name].advice for value, name in graded if value < MET_FROM]
+        # Several borderline criteria can fail a plane together.
+        weakest = [advise(self.plane, name, self.concepts[name].reading) for _, name in graded[:1]]
+        return list({str(advice): advice for advice in unmet if advice}.values()) or weakest
+
+    @property
+    def salomon(self) -> Salomon | None:
+        if not self.plane:
+            return None
+        items: dict[str, list[bool | None]] = {}
+        for name, concept in self.concepts.items():
+            if item := CRITERIA[self.plane][name].salomon:
+                items.setdefault(item, []).append(concept.met)
+        if self.plane == "femur":
+            # Its calipers score apart from its ends, so they count only once they are placed.
+            items["calipers"] = [not self.doubts if self.calipers else None]
+        assessed = [all(met) for met in items.values() if None not in met]
+        return Salomon(points=sum(assessed), assessed=len(assessed), possible=len(items))
+
+    def overrule(self, name: str, *, met: bool, predictor: Predictor) -> Self:
+        """This reading with a clinician's word on one criterion, and the verdict that follows."""
+        if not self.plane or name not in self.concepts:
+            allowed = ", ".join(self.concepts) or "none"
+            raise UsageError(f"The {self.anatomy} has no criterion {name!r}. It has: {allowed}.")
+        before = self.concepts[name]
+        change = {
+            "value": float(met),
+            "met": met,
+            "advice": None if met else advise(self.plane, name, before.reading),
+            "overruled": True,
+            "model_value": before.model_value if before.overruled else before.value,
+        }
+        concepts = self.concepts | {name: before.model_copy(update=change)}
+        verdict = predictor.judge(self.plane, {key: c.value for key, c in concepts.items()})
+        return self.model_copy(update={"concepts": concepts, **verdict._asdict()})
+
+    def as_line(self) -> dict[str, Any]:
+        """The JSON of `gravida inspect`, with messages as English text."""
+        concepts = {
+            name: concept.model_dump(include={"value", "met", "reading", "region"})
+            | {"advice": concept.advice and str(concept.advice)}
+            for name, concept in self.concepts.items()
+        }
+        return self.model_dump(exclude={"concepts", "no_scale", "doubts"}) | {
+            "concepts": concepts,
+            "salomon": (salomon := self.salomon) and salomon.model_dump(),
+            "advice": [str(advice) for advice in self.advice],
+            "measurements_px": self.measurements_px,
+            "measurements_mm": self.measurements_mm,
+            "no_scale": self.no_scale and str(self.no_scale),
+            "doubts": [str(doubt) for doubt in self.doubts],
+        }
+
+
+def advise(plane: Plane, name: str, reading: float | None) -> Message:
+    advice = CRITERIA[plane][name].advice
+    if "{reading}" not in advice.template:
+        return advice
+    return advice.model_copy(update={"values": {"reading": "?" if reading is None else reading}})

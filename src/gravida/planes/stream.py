@@ -1,0 +1,129 @@
+"""Inspect files and arrays in order, on every core, holding only a few frames at a time."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from gravida.imaging.frame import Frame, Pixels
+from gravida.imaging.reading import frame_from_array, read_frames
+from gravida.imaging.refusals import UnusableFileError
+from gravida.planes.inspector import Inspection, load_inspector
+
+Source = str | PathLike[str] | Pixels
+OnError = Callable[[UnusableFileError], None]
+Result = TypeVar("Result")
+
+# Beyond a few threads, Python's share of each frame is the limit.
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+WORKERS = min(4, _CORES or 1)
+# A frozen picture still flickers by a few grey levels once compressed, and its clock ticks.
+_CODEC_NOISE = 5
+_FROZEN_BELOW = 0.004
+
+
+def inspect(
+    sources: Source | Iterable[Source],
+    *,
+    pixel_size: float | None = None,
+    measure: bool = True,
+    model: str | PathLike[str] | None = None,
+    on_error: OnError | None = None,
+) -> Iterator[Inspection]:
+    """Yield a finished result for each frame of each file or 8-bit array, in order.
+
+    With `measure=False` there are masks, concepts and a verdict, but no calipers. A file that
+    cannot be read raises `InputError`, or goes to `on_error` while the rest go on.
+    """
+    inspector = load_inspector(None if model is None else Path(model))
+    frames = frames_of(sources, pixel_size)
+    results = analyse(frames, lambda frame: [inspector.inspect(frame, measure=measure)], on_error)
+    return (best for (best,) in results)
+
+
+def frames_of(
+    sources: Source | Iterable[Source], pixel_size: float | None
+) -> Iterator[Frame | UnusableFileError]:
+    if isinstance(sources, str | PathLike) or (
+        isinstance(sources, np.ndarray) and (sources.ndim < 3 or sources.shape[2:] in {(1,), (3,)})
+    ):
+        sources = [sources]
+    for position, source in enumerate(sources):
+        if isinstance(source, str | PathLike):
+            try:
+                yield from read_frames(source, pixel_size=pixel_size)
+            except UnusableFileError as error:
+                yield error
+        else:
+            # Copied, because a capture loop refills its buffer while this frame waits its turn.
+            yield frame_from_array(np.array(source), index=position, pixel_size=pixel_size)
+
+
+def analyse(
+    frames: Iterable[Frame | UnusableFileError],
+    work: Callable[[Frame], list[Inspection]],
+    on_error: OnError | None,
+) -> Iterator[list[Inspection]]:
+    """`work` on every frame that changed. A frozen frame repeats the result before it."""
+    waiting: deque[Future[list[Inspection]] | Frame | UnusableFileError] = deque()
+    latest: list[Inspection] = []
+
+    def finish(keep: int) -> Iterator[list[Inspection]]:
+        nonlocal latest
+        while len(waiting) > keep:
+            match item := waiting.popleft():
+                case Future():
+                    yield (latest := item.result())
+                case Frame():
+                    again = {"frame": item.index, "seconds": item.seconds, "frozen": True}
+                    yield [result.model_copy(update=again) for result in latest]
+                case _ if on_error:
+                    on_error(item)
+                case _:
+                    raise item
+
+    changes = _Changes()
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for frame in frames:
+            fresh = isinstance(frame, Frame) and changes.seen_in(frame)
+            waiting.append(pool.submit(work, frame) if fresh else frame)  # type: ignore[arg-type]
+            yield from finish(keep=2 * WORKERS)
+        yield from finish(keep=0)
+
+
+def in_parallel(work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return list(pool.map(work, *items))
+
+
+class _Changes:
+    """Compares with the last frame that was analysed, so that a slow drift adds up."""
+
+    def __init__(self) -> None:
+        self._last: Frame | None = None
+
+    def seen_in(self, frame: Frame) -> bool:
+        if frame.file is None:
+            return True
+        height, width = frame.grey.shape
+        size = min(width, 160), min(height, 120)
+        sample = np.asarray(cv2.resize(frame.grey, size, interpolation=cv2.INTER_NEAREST))
+        last = self._last
+        if (
+            last is not None
+            and frame.index > 0
+            and (last.file, last.scale, last.panels) == (frame.file, frame.scale, frame.panels)
+            and last.grey.shape == sample.shape
+        ):
+            moved = np.count_nonzero(cv2.absdiff(sample, last.grey) > _CODEC_NOISE)
+            if moved <= _FROZEN_BELOW * np.count_nonzero(sample):
+                return False
+        self._last = replace(frame, grey=sample)
+        return True

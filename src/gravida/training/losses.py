@@ -1,0 +1,69 @@
+"""The observer's loss. Each term counts only where its label exists."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from gravida.observer.canvas import CHANNEL, MAPS
+from gravida.training.network import NAME_WIDTHS, Outputs
+from gravida.training.samples import UNKNOWN
+
+_MAP_WEIGHTS = {"head": 1.5, "abdomen": 1.5, "femur_ends": 2.0, "obscured": 0.7}
+_EDGE_BAND = 4.0
+
+
+class Batch(NamedTuple):
+    """The fields of `Sample`, stacked."""
+
+    grey: Tensor
+    anatomy: Tensor
+    brain_plane: Tensor
+    oblique: Tensor
+    logits: Tensor
+    weights: Tensor
+
+
+def dice_and_focal(logits: Tensor, target: Tensor, weights: Tensor) -> Tensor:
+    """One loss for each (height, width) map. Both terms are least where the soft target is met."""
+    predicted, cells = logits.sigmoid(), (-2, -1)
+    error = (predicted - target).square()
+    size = (weights * (predicted.square() + target.square())).sum(cells)
+    dice = (weights * error).sum(cells) / (size + 4)
+    entropy = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
+    focal = (weights * error * entropy).sum(cells) / ((weights * target).sum(cells) + 20)
+    return dice + focal
+
+
+def edge_loss(logits: Tensor, target: Tensor, weights: Tensor) -> Tensor:
+    """How far the outline is from its label, since overlap alone hardly feels one pixel."""
+    band = weights * (target.abs() < _EDGE_BAND)
+    distance = functional.smooth_l1_loss(logits, target, reduction="none", beta=0.5)
+    return (band * distance).sum((-2, -1)) / (band.sum((-2, -1)) + 50)
+
+
+def observer_loss(outputs: Outputs, batch: Batch) -> Tensor:
+    labelled = batch.weights.flatten(2).any(2)
+    logits, target, weights = (
+        maps[labelled].float() for maps in (outputs.maps, batch.logits, batch.weights)
+    )
+    channel = labelled.nonzero()[:, 1]
+    importance = logits.new_tensor([_MAP_WEIGHTS.get(name, 1.0) for name in MAPS])[channel]
+    outlines = (channel == CHANNEL["head"]) | (channel == CHANNEL["abdomen"])
+    maps = (importance * dice_and_focal(logits, target.sigmoid(), weights)).sum()
+    edges = edge_loss(logits[outlines], target[outlines], weights[outlines]).sum()
+
+    *classes, slant = torch.split(outputs.names.float(), NAME_WIDTHS, dim=1)
+    anatomy, brain_plane = (
+        functional.cross_entropy(
+            scores, truth, ignore_index=UNKNOWN, reduction="sum", label_smoothing=0.03
+        )
+        for scores, truth in zip(classes, (batch.anatomy, batch.brain_plane), strict=True)
+    )
+    known = batch.oblique != UNKNOWN
+    oblique = functional.binary_cross_entropy_with_logits(
+        slant[known, 0], batch.oblique[known].float(), reduction="sum"
+    )
+    terms = [maps, 0.8 * edges, 0.7 * anatomy, 0.7 * brain_plane, 0.4 * oblique]
+    return torch.stack(terms).sum() / len(batch.grey)
