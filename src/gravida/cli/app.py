@@ -1,10 +1,15 @@
 """The `gravida` command. Each command imports its heavy modules only when it runs."""
 
 import sys
-from importlib import import_module
 
 import typer
 
+from gravida.cli.assess import assess
+from gravida.cli.ctg import ctg
+from gravida.cli.growth import growth
+from gravida.cli.inspect import inspect
+from gravida.cli.maternal import maternal
+from gravida.cli.options import echo
 from gravida.errors import GravidaError, UsageError
 
 app = typer.Typer(
@@ -15,18 +20,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 risk = typer.Typer(help="Explain the risk in vital signs or a CTG.", no_args_is_help=True)
-app.add_typer(risk, name="risk")
 
-for parent, name in [(app, "growth"), (risk, "maternal"), (risk, "ctg")]:
-    try:
-        parent.command(name)(getattr(import_module(f"gravida.cli.{name}"), name))
-    except ModuleNotFoundError:
-        continue
+app.command()(assess)
+app.command()(inspect)
+app.command()(growth)
+app.add_typer(risk, name="risk")
+risk.command()(maternal)
+risk.command()(ctg)
 
 
 def main() -> None:
     try:
         app()
     except GravidaError as error:
-        typer.echo(str(error), err=True)
+        echo(error, err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

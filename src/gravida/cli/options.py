@@ -10,3 +10,16 @@ Model = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Use the models in this folder instead of the shipped ones."),
 ]
+PixelSize = Annotated[
+    float | None,
+    typer.Option(metavar="MM", help="Millimetres per pixel, for files that state no scale."),
+]
+
+
+def text_option(metavar: str, description: str, *names: str) -> object:
+    return typer.Option(*names, metavar=metavar, help=description, show_default=False)
+
+
+def echo(line: object, *, err: bool = False) -> None:
+    """Print one line. A file's name must not be able to steer the terminal."""
+    typer.echo("".join(sign if sign.isprintable() else "?" for sign in str(line)), err=err)

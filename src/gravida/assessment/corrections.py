@@ -1,0 +1,100 @@
+"""A clinician's word on a criterion or a measurement, and how it is typed."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gravida.anatomy import MEASURES, PLANES, Measure, Plane
+from gravida.assessment.observations import typed_length
+from gravida.errors import UsageError
+from gravida.geometry import Ellipse, Point
+from gravida.growth.sizes import LENGTHS
+from gravida.planes.criteria import CRITERIA
+from gravida.records import Record
+
+PLANE_OF: dict[Measure, Plane] = {m: plane for plane in PLANES for m in MEASURES[plane]}
+
+_VERDICTS = {"met": True, "yes": True, "true": True, "unmet": False, "no": False, "false": False}
+_COORDINATE = re.compile(r"\d{1,5}(\.\d+)?")
+
+
+class SetConcept(Record):
+    kind: Literal["concept"] = "concept"
+    plane: Plane
+    name: str
+    met: bool
+
+
+class SetLength(Record):
+    kind: Literal["length"] = "length"
+    measure: Measure
+    mm: float = Field(gt=0)
+
+
+class SetCaliper(Record):
+    """In source pixels: the two ends of a line, or of each of a circumference's diameters."""
+
+    kind: Literal["caliper"] = "caliper"
+    measure: Measure
+    points: tuple[Point, ...]
+
+    @property
+    def shape(self) -> Ellipse:
+        needed = 4 if self.measure in ("hc", "ac") else 2
+        if len(self.points) != needed:
+            raise UsageError(
+                f"{self.measure.upper()} needs {needed} end points, as {2 * needed} numbers "
+                f"x,y,x,y; got {len(self.points)}."
+            )
+        lines = list(map(Ellipse.line, self.points[::2], self.points[1::2]))
+        if any(line.a < 1 for line in lines):
+            raise UsageError(f"The ends of {self.measure.upper()} must be 2 pixels or more apart.")
+        return Ellipse.on_diameters(*lines) if needed == 4 else lines[0]
+
+
+class Accept(Record):
+    """Use the measurement as it stands, whatever the doubt. A later change withdraws this."""
+
+    kind: Literal["accept"] = "accept"
+    measure: Measure
+
+
+Correction = Annotated[SetConcept | SetLength | SetCaliper | Accept, Field(discriminator="kind")]
+
+
+def parse_correction(text: str) -> Correction:
+    """`head.csp=met`, `hc=295`, `fl=6.1cm`, `fl=120,200,410,215` or `ac=accept`."""
+    target, _, value = (part.strip() for part in text.lower().partition("="))
+    prefix, _, name = target.rpartition(".")
+    if not value:
+        raise UsageError(f"A correction is NAME=VALUE, such as head.csp=met; got {text[:60]!r}.")
+    for measure, plane in PLANE_OF.items():
+        if name == measure and prefix in ("", plane):
+            return _of_measure(measure, value)
+    for plane in PLANES:
+        if prefix != plane:
+            continue
+        if name not in CRITERIA[plane]:
+            allowed = ", ".join([*CRITERIA[plane], *MEASURES[plane]])
+            raise UsageError(f"The {plane} has no {name[:40]!r}. It has: {allowed}.")
+        if value not in _VERDICTS:
+            raise UsageError(f"{target} must be met or unmet; got {value[:40]!r}.")
+        return SetConcept(plane=plane, name=name, met=_VERDICTS[value])
+    raise UsageError(
+        f"A correction names one of {', '.join(PLANE_OF)}, or a criterion of the "
+        f"{', '.join(PLANES)}, such as head.csp; got {target[:40]!r}."
+    )
+
+
+def _of_measure(measure: Measure, value: str) -> Correction:
+    if value == "accept":
+        return Accept(measure=measure)
+    parts = re.split(r"[,;\s]+", value)
+    # Fewer parts are one length, with a decimal comma or a unit.
+    if len(parts) < 4:
+        return SetLength(measure=measure, mm=typed_length(LENGTHS[measure], value))
+    if len(parts) % 2 or not all(map(_COORDINATE.fullmatch, parts)):
+        raise UsageError(f"End points are pixels, as x,y,x,y; got {value[:60]!r}.")
+    numbers = list(map(float, parts))
+    return SetCaliper(measure=measure, points=tuple(zip(numbers[::2], numbers[1::2], strict=True)))

@@ -1,0 +1,94 @@
+"""Read one examination's images into the record."""
+
+import os
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import cv2
+
+from gravida.assessment.conclude import hashes_of
+from gravida.assessment.record import Evidence, Scan, SetAside, Shot, Sighting
+from gravida.imaging.examinations import Examination
+from gravida.imaging.refusals import SkippedFileError
+from gravida.messages import Message, say
+from gravida.planes.capture import Survey, survey
+from gravida.planes.inspector import Inspection, load_inspector
+
+_CAPTURE_PIXELS, _RUNNER_UP_PIXELS, _JPEG_QUALITY = 960, 480, 85
+_REPORT_NOT_READ = say("The scanner's own measurements were not read. Type them to use them.")
+
+
+def read_examination(
+    examination: Examination,
+    *,
+    pixel_size: float | None,
+    model: Path | None,
+    on_frame: Callable[[Inspection], None] | None = None,
+) -> Evidence:
+    images = examination.images
+    seen = Survey()
+    if images:
+        seen = survey(images, load_inspector(model), pixel_size=pixel_size, on_frame=on_frame)
+    unusable: list[tuple[Path, Message]] = list(examination.unusable)
+    skipped = [*examination.skipped, *((file, _REPORT_NOT_READ) for file in examination.reports)]
+    for error in seen.unusable:
+        kind = skipped if isinstance(error, SkippedFileError) else unusable
+        kind.append((error.path, error.reason))
+    names = short_names([*images, *(file for file, _ in (*unusable, *skipped))])
+    return Evidence(
+        study=examination.study,
+        fetus=examination.fetus,
+        scan=Scan(
+            files=[names[file] for file in images],
+            frames=seen.frames,
+            planes={
+                plane: Sighting(best=_shot(found, names, _CAPTURE_PIXELS), captured=False)
+                for plane, found in seen.nearest.items()
+            }
+            | {
+                plane: Sighting(
+                    best=_shot(capture.best, names, _CAPTURE_PIXELS),
+                    captured=True,
+                    runners_up=[_shot(one, names, _RUNNER_UP_PIXELS) for one in capture.runners_up],
+                    pooled=capture.pooled,
+                    doubts=capture.doubts,
+                )
+                for plane, capture in seen.captures.items()
+            },
+            timelines=[
+                timeline.model_copy(update={"file": names[Path(timeline.file)]})
+                for timeline in seen.timelines
+            ],
+        ),
+        unusable=[SetAside(file=names[file], reason=reason) for file, reason in unusable],
+        skipped=[SetAside(file=names[file], reason=reason) for file, reason in skipped],
+        notes=list(examination.notes),
+        models=hashes_of("observer", model) if images else {},
+    )
+
+
+def short_names(files: Iterable[Path]) -> dict[Path, str]:
+    """The shortest ending that tells each file apart. Folders are often named after people."""
+    waiting = {file: Path(os.path.abspath(file)).parts for file in files}  # noqa: PTH100 (keeps links)
+    names: dict[Path, str] = {}
+    depth = 0
+    while waiting:
+        depth += 1
+        endings = Counter(parts[-depth:] for parts in set(waiting.values()))
+        for file, parts in list(waiting.items()):
+            if endings[parts[-depth:]] == 1:
+                name = "/".join(waiting.pop(file)[1:][-depth:])
+                names[file] = os.fsencode(name).decode(errors="replace")
+    return names
+
+
+def _shot(found: Inspection, names: Mapping[Path, str], longest: int) -> Shot:
+    picture = found.area.cut(found.source.grey)
+    shrink = min(1, longest / max(picture.shape))
+    size = [max(1, round(side * shrink)) for side in picture.shape[::-1]]
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+    reading = found.reading.model_copy(update={"file": found.file and names[Path(found.file)]})
+    return Shot(reading=reading, jpeg_base64=b64encode(jpeg.tobytes()).decode())

@@ -1,0 +1,81 @@
+"""List what an examination did not assess, so that silence is never read as normal."""
+
+from collections.abc import Iterator
+
+from gravida.anatomy import Measure, Plane
+from gravida.assessment import observations
+from gravida.assessment.record import Assessment, NotAssessed
+from gravida.maternal import LABELS
+from gravida.messages import Message, say
+from gravida.planes.criteria import CRITERIA
+
+PLANE_NAMES: dict[Plane, Message] = {
+    "head": say("Head"),
+    "abdomen": say("Abdomen"),
+    "femur": say("Femur"),
+}
+SIZE_NAMES: dict[Measure, Message] = {
+    "hc": say("Head circumference"),
+    "bpd": say("Biparietal diameter"),
+    "ofd": say("Occipitofrontal diameter"),
+    "ac": say("Abdominal circumference"),
+    "fl": say("Femur length"),
+}
+WEIGHT_NAME = say("Estimated weight")
+_NOT_ENTERED = say("Not entered.")
+
+Gaps = Iterator[tuple[str, Message, Message]]
+
+
+def not_assessed(found: Assessment) -> list[NotAssessed]:
+    return [
+        NotAssessed(code=code, subject=subject, reason=reason)
+        for source in (_growth, _planes, _observations, _clinical)
+        for code, subject, reason in source(found)
+    ]
+
+
+def _growth(found: Assessment) -> Gaps:
+    for name, size in found.biometry.items():
+        if size.mm is None and size.reason:
+            yield name, SIZE_NAMES[name], size.reason
+        elif size.centile is None and not size.beyond and size.reason:
+            yield f"{name}.centile", say("{size} centile", size=name.upper()), size.reason
+    weight = found.weight
+    if weight.grams is None and weight.reason:
+        yield "weight", WEIGHT_NAME, weight.reason
+    elif weight.centile is None and not weight.beyond and weight.reason:
+        yield "weight.centile", say("Weight centile"), weight.reason
+    if not found.inputs.earlier.model_dump(exclude_none=True):
+        yield "growth_rate", say("Growth since an earlier scan"), _NOT_ENTERED
+
+
+def _planes(found: Assessment) -> Gaps:
+    yield "anomaly_screen", say("Fetal anatomy"), say("No screen for anomalies was done.")
+    for plane, capture in found.captures.items():
+        if capture is None:
+            subject = say("{plane}: image quality", plane=PLANE_NAMES[plane])
+            yield plane, subject, found.missing_planes[plane].reason
+            continue
+        for name, concept in capture.concepts.items():
+            if concept.met is None and concept.advice:
+                title = CRITERIA[plane][name].title
+                subject = say("{plane}: {criterion}", plane=PLANE_NAMES[plane], criterion=title)
+                yield f"{plane}.{name}", subject, concept.advice
+
+
+def _observations(found: Assessment) -> Gaps:
+    entered = {name for name, _, _ in observations.statements(found.inputs.observations)}
+    for name, label in observations.LABELS.items():
+        if name not in entered:
+            yield name, label, _NOT_ENTERED
+
+
+def _clinical(found: Assessment) -> Gaps:
+    if found.ctg is None:
+        yield "ctg", say("CTG"), say("No usable CTG was given.")
+    if found.mother is None:
+        yield "mother", say("The mother's risk"), say("No usable vital signs were given.")
+        return
+    for name in found.mother.missing:
+        yield f"mother.{name}", LABELS[name], _NOT_ENTERED

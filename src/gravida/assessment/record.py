@@ -1,0 +1,185 @@
+"""The stored result of one examination. Every output is a view of it and computes nothing."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from gravida.anatomy import Measure, Plane
+from gravida.assessment.corrections import Correction, parse_correction
+from gravida.assessment.observations import Observations
+from gravida.assessment.triage_table import Deadline, Level
+from gravida.ctg.result import CtgResult
+from gravida.growth import DEFAULT_CHART, Dates, Dating, Earlier, Finding, Measurement, Weight
+from gravida.growth.charts import ChartNames
+from gravida.imaging.study import Study
+from gravida.maternal import Mother, Vitals
+from gravida.messages import Message
+from gravida.planes.capture import Pooled
+from gravida.planes.reading import Reading
+from gravida.planes.timeline import Timeline
+from gravida.records import Record
+
+# For each kind of model, the SHA-256 of each of its files.
+Models = dict[str, dict[str, str]]
+
+
+class Inputs(Record):
+    """What people entered. `measurements` are the operator's own, in mm; BPD is outer to outer.
+
+    `corrections` apply in order. `small_twin` says that another fetus of this mother is small.
+    """
+
+    dates: Dates = Field(default_factory=Dates)
+    chart: str = DEFAULT_CHART
+    earlier: Earlier = Field(default_factory=Earlier)
+    pixel_size: float | None = None
+    measurements: dict[Measure, float] = Field(default_factory=dict)
+    observations: Observations = Field(default_factory=Observations)
+    vitals: Vitals | None = None
+    in_labour: bool | None = None
+    small_twin: bool = False
+    corrections: tuple[Correction, ...] = ()
+
+
+class Shot(Record):
+    """A frame as the model read it. The picture fills `reading.area`, at any resolution."""
+
+    reading: Reading
+    jpeg_base64: str = Field(pattern=r"^[A-Za-z0-9+/]+=*$", repr=False)
+
+
+class Sighting(Record):
+    """The best of one plane. If not `captured`, it is only the nearest that a recording came."""
+
+    best: Shot
+    captured: bool
+    runners_up: list[Shot] = Field(default_factory=list)
+    pooled: dict[Measure, Pooled] = Field(default_factory=dict)
+    doubts: tuple[Message, ...] = ()
+
+
+class Scan(Record):
+    """What the model made of the images, before any correction."""
+
+    files: list[str]
+    frames: int
+    planes: dict[Plane, Sighting]
+    timelines: list[Timeline] = Field(default_factory=list)
+
+
+class SetAside(Record):
+    file: str
+    reason: Message
+
+
+class Evidence(Record):
+    """Everything that was read from files, so that no later stage needs them again.
+
+    Files are named without their folders, unless that would make two alike.
+    """
+
+    study: Study = Field(default_factory=Study)
+    fetus: str | None = None
+    scan: Scan | None = None
+    ctg: CtgResult | None = None
+    unusable: list[SetAside] = Field(default_factory=list)
+    skipped: list[SetAside] = Field(default_factory=list)
+    notes: list[Message] = Field(default_factory=list)
+    models: Models = Field(default_factory=dict)
+
+
+class MissingPlane(Record):
+    """Why a capture is null. `nearest` is the closest frame, with any corrections."""
+
+    reason: Message
+    advice: list[Message] = Field(default_factory=list)
+    nearest: Reading | None = None
+
+
+class Biometry(Measurement):
+    """`source` is whose value `mm` is. `model_mm` is always Gravida's own.
+
+    `spread` is that of the frames that it pooled. A typed value `disagrees` if it is far from it.
+    """
+
+    source: Literal["model", "corrected", "typed"] | None = None
+    accepted: bool = False
+    model_mm: float | None = None
+    model_doubt: Message | None = None
+    spread: Pooled | None = None
+    disagrees: bool = False
+
+
+class Reason(Record):
+    """`code` names a row of the triage table."""
+
+    code: str
+    level: Level
+    message: Message
+
+
+class Step(Record):
+    code: str
+    level: Level
+    action: Message
+    deadline: Deadline
+
+
+class NotAssessed(Record):
+    code: str
+    subject: Message
+    reason: Message
+
+
+class Assessment(Record):
+    """One fetus at one visit. Everything follows from `inputs`, `evidence` and `models`.
+
+    `reasons` come gravest first, and `next_steps` soonest first. `captures` have the corrections
+    applied; `evidence.scan` keeps the model's own readings and the pictures.
+    """
+
+    format_version: Literal[1] = 1
+    gravida_version: str
+    triage: Level
+    reasons: list[Reason]
+    next_steps: list[Step]
+    not_assessed: list[NotAssessed]
+    captures: dict[Plane, Reading | None]
+    missing_planes: dict[Plane, MissingPlane]
+    biometry: dict[Measure, Biometry]
+    weight: Weight
+    dating: Dating
+    chart: ChartNames
+    growth_findings: list[Finding]
+    mother: Mother | None
+    notes: list[Message]
+    models: Models
+    inputs: Inputs
+    evidence: Evidence
+
+    @property
+    def ctg(self) -> CtgResult | None:
+        return self.evidence.ctg
+
+    @property
+    def has_results(self) -> bool:
+        """Whether anything at all could be read or judged."""
+        return bool(
+            (self.evidence.scan and self.evidence.scan.frames)
+            or any(size.mm for size in self.biometry.values())
+            or self.ctg
+            or (self.mother and self.mother.level)
+            or self.inputs.observations != Observations()
+        )
+
+    def corrected(
+        self, *corrections: str | Correction, model: str | PathLike[str] | None = None
+    ) -> "Assessment":
+        """A new assessment with these corrections too, such as `"head.csp=met"`. Reads no scan."""
+        from gravida.assessment.conclude import conclude
+
+        added = (parse_correction(one) if isinstance(one, str) else one for one in corrections)
+        inputs = self.inputs.model_copy(update={"corrections": (*self.inputs.corrections, *added)})
+        return conclude(inputs, self.evidence, model=None if model is None else Path(model))

@@ -1,0 +1,230 @@
+"""`gravida.assess`: from files and entries to one assessment for each examination."""
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from os import PathLike
+from pathlib import Path
+
+from gravida.anatomy import Measure
+from gravida.assessment.conclude import conclude, dates_of, hashes_of
+from gravida.assessment.corrections import Correction, parse_correction
+from gravida.assessment.evidence import read_examination, short_names
+from gravida.assessment.observations import Observations, parse_observations, typed_length
+from gravida.assessment.record import Assessment, Evidence, Inputs, SetAside
+from gravida.assessment.triage import is_small
+from gravida.ctg.assess import assess_ctg
+from gravida.ctg.reading import Reading
+from gravida.ctg.trace import Trace
+from gravida.errors import InputError, UsageError
+from gravida.growth import DEFAULT_CHART, Dates, Earlier, parse_age, parse_date
+from gravida.growth.charts import find_chart
+from gravida.growth.dating import date_pregnancy
+from gravida.growth.sizes import LENGTHS
+from gravida.imaging import examinations
+from gravida.imaging.calibration import check_pixel_size
+from gravida.imaging.examinations import Examination, Found, find_examinations
+from gravida.imaging.fetuses import fetus_named
+from gravida.imaging.study import Study
+from gravida.maternal import Vitals, read_patient
+from gravida.messages import say
+from gravida.planes.inspector import Inspection
+
+File = str | PathLike[str]
+Ctg = Path | Reading | Trace
+
+
+def assess(
+    paths: File | Iterable[File] = (),
+    *,
+    ga: str | None = None,
+    lmp: date | str | None = None,
+    edd: date | str | None = None,
+    scan_date: date | str | None = None,
+    crl_mm: float | None = None,
+    crl_date: date | str | None = None,
+    pixel_size: float | None = None,
+    ctg: File | Reading | Trace | None = None,
+    in_labour: bool | None = None,
+    maternal: File | Vitals | None = None,
+    measurements: Mapping[Measure, float | str] | None = None,
+    observations: Observations | Mapping[str, str] | None = None,
+    corrections: str | Iterable[str | Correction] = (),
+    earlier: Earlier | None = None,
+    chart: str = DEFAULT_CHART,
+    model: File | None = None,
+) -> Assessment:
+    """Assess one examination, from any subset of a scan, measurements, a CTG and vital signs.
+
+    `ga` is weeks+days, such as "32+4". A file that cannot be used is listed in
+    `evidence.unusable` and makes the triage at least `incomplete`. Paths that hold several
+    examinations raise `UsageError`: use `assess_each` for those.
+    """
+    days = {"lmp": lmp, "edd": edd, "scan_date": scan_date, "crl_date": crl_date}
+    if not isinstance(observations, Observations):
+        observations = parse_observations(observations or {})
+    inputs = Inputs(
+        dates=Dates(
+            ga_days=None if ga is None else parse_age(str(ga)),
+            crl_mm=crl_mm,
+            **{
+                name: parse_date(day if isinstance(day, str) else f"{day:%Y-%m-%d}")
+                for name, day in days.items()
+                if day is not None
+            },
+        ),
+        chart=chart,
+        earlier=earlier or Earlier(),
+        pixel_size=pixel_size,
+        measurements=parse_measurements(measurements or {}),
+        observations=observations,
+        vitals=maternal if isinstance(maternal, Vitals) else None,
+        in_labour=in_labour,
+        corrections=tuple(
+            parse_correction(one) if isinstance(one, str) else one
+            for one in ([corrections] if isinstance(corrections, str) else corrections)
+        ),
+    )
+    found = find_examinations([paths] if isinstance(paths, str | PathLike) else paths)
+    if (count := len(found.examinations)) > 1:
+        raise UsageError(
+            f"The paths hold {count} examinations and `assess` takes one. Give one's files, "
+            "or use gravida.assessment.run.assess_each."
+        )
+    (assessment,) = assess_each(
+        found,
+        inputs,
+        ctg=Path(ctg) if isinstance(ctg, str | PathLike) else ctg,
+        maternal=Path(maternal) if isinstance(maternal, str | PathLike) else None,
+        model=None if model is None else Path(model),
+    )
+    return assessment
+
+
+def parse_measurements(typed: Mapping[Measure, float | str]) -> dict[Measure, float]:
+    if unknown := typed.keys() - LENGTHS.keys():
+        raise UsageError(f"Measurements must be among {', '.join(LENGTHS)}; got {sorted(unknown)}.")
+    return {name: typed_length(LENGTHS[name], value) for name, value in typed.items()}
+
+
+def assess_each(
+    found: Found,
+    inputs: Inputs,
+    *,
+    ctg: Ctg | None = None,
+    maternal: Path | None = None,
+    model: Path | None = None,
+    on_frame: Callable[[Inspection], None] | None = None,
+) -> Iterator[Assessment]:
+    """One assessment for each examination, in order, or a single one if there is no scan."""
+    _check(found, inputs, ctg, maternal)
+    refused = []
+    if maternal:
+        try:
+            inputs = inputs.model_copy(update={"vitals": read_patient(maternal)})
+        except InputError as error:
+            refused.append(_refusal(maternal, error))
+
+    def assessed(examination: Examination | None) -> Assessment:
+        evidence = Evidence()
+        if examination:
+            evidence = read_examination(
+                _without(examination, ctg, maternal),
+                pixel_size=inputs.pixel_size,
+                model=model,
+                on_frame=on_frame,
+            )
+        evidence = evidence.model_copy(update={"unusable": [*evidence.unusable, *refused]})
+        return conclude(inputs, _with_ctg(evidence, ctg, inputs, model), model=model)
+
+    results: Iterable[Assessment] = map(assessed, found.examinations or [_failed_scan(found)])
+    if inputs.vitals and len(found.examinations) > 1:
+        results = list(results)
+        # Twins have one mother, and either being small bears on her hypertension.
+        if any(is_small(twin.growth_findings) for twin in results):
+            shared = inputs.model_copy(update={"small_twin": True})
+            results = [conclude(shared, twin.evidence, model=model) for twin in results]
+    return iter(results)
+
+
+def _check(found: Found, inputs: Inputs, ctg: Ctg | None, maternal: Path | None) -> None:
+    """Refuse a wrong call before a long recording is read."""
+    find_chart(inputs.chart)
+    check_pixel_size(inputs.pixel_size)
+    date_pregnancy(inputs.dates, {})
+    if maternal and inputs.vitals:
+        raise UsageError("Give the mother's vital signs as a file or as options, not both.")
+    of_fetus = {
+        "a CTG": ctg is not None,
+        "measurements": bool(inputs.measurements),
+        "the operator's findings": inputs.observations != Observations(),
+        "corrections": bool(inputs.corrections),
+        "earlier centiles": inputs.earlier != Earlier(),
+    }
+    of_mother = {"vital signs": bool(maternal or inputs.vitals)}
+    if not any([*found, *of_fetus.values(), *of_mother.values()]):
+        raise UsageError("Give a scan, measurements, a CTG, vital signs or your own findings.")
+    if (count := len(found.examinations)) < 2:
+        return
+    of_mother |= {"dates": inputs.dates != Dates(), "labour": inputs.in_labour is not None}
+    twins = _share_a_mother(found.examinations)
+    if given := [name for name, used in (of_fetus | ({} if twins else of_mother)).items() if used]:
+        raise UsageError(
+            f"The paths hold {count} {'fetuses' if twins else 'examinations'}, and these can "
+            f"belong to only one: {', '.join(given)}. Assess each by itself, or leave them out."
+        )
+
+
+def _share_a_mother(found: Sequence[Examination]) -> bool:
+    def visit(examination: Examination) -> Hashable:
+        if examination.study.patient_id or not (examination.images and examination.fetus):
+            return examination.study
+        home = Path(os.path.commonpath([file.resolve().parent for file in examination.images]))
+        label = examination.fetus.casefold() if fetus_named(home / "_") else ""
+        return examination.study, home.parent, home.name.casefold().removesuffix(label)
+
+    fetuses = {examination.fetus for examination in found} - {None}
+    return len(fetuses) == len(found) and len(set(map(visit, found))) == 1
+
+
+def _failed_scan(found: Found) -> Examination | None:
+    """Files were given but none can be used, which must not look like no scan at all."""
+    if not found.skipped and not found.unusable:
+        return None
+    return Examination(Study(), None, (), (), found.skipped, found.unusable, ())
+
+
+def _without(examination: Examination, *others: object) -> Examination:
+    """A CTG or table that lies in the scan's folder is used, so it is not set aside."""
+    used = {other.resolve() for other in others if isinstance(other, Path)}
+    used |= {file.with_suffix(".dat") for file in used if file.suffix == ".hea"}
+
+    def rest(files: Sequence[examinations.SetAside]) -> tuple[examinations.SetAside, ...]:
+        return tuple(aside for aside in files if aside.file.resolve() not in used)
+
+    skipped, unusable = rest(examination.skipped), rest(examination.unusable)
+    return replace(examination, skipped=skipped, unusable=unusable)
+
+
+def _with_ctg(evidence: Evidence, ctg: Ctg | None, inputs: Inputs, model: Path | None) -> Evidence:
+    if ctg is None:
+        return evidence
+    dating, _ = date_pregnancy(dates_of(inputs.dates, evidence.study), {})
+    weeks = dating.ga_days / 7 if dating.ga_days else None
+    try:
+        result = assess_ctg(ctg, in_labour=inputs.in_labour, weeks=weeks, model=model)
+    except InputError as error:
+        if not isinstance(ctg, Path):
+            raise
+        return evidence.model_copy(update={"unusable": [*evidence.unusable, _refusal(ctg, error)]})
+    models = evidence.models | (hashes_of("ctg", model) if result.method == "forest" else {})
+    return evidence.model_copy(update={"ctg": result, "models": models})
+
+
+def _refusal(file: Path, error: InputError) -> SetAside:
+    cause = str(error)
+    for folder in (file.resolve().parent, file.parent):
+        cause = cause.replace(f"{folder}{os.sep}", "") if folder.name else cause
+    cause = cause.encode(errors="replace").decode()
+    return SetAside(file=short_names([file])[file], reason=say("{cause}", cause=cause))

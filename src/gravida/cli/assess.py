@@ -1,0 +1,230 @@
+"""`gravida assess`: a scan, a CTG and vital signs, or any of them, to a report."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gravida.cli.growth import (
+    ChartName,
+    Crl,
+    CrlDate,
+    EarlierAc,
+    EarlierWeight,
+    Edd,
+    Ga,
+    Lmp,
+    ScanDate,
+    parse_dates,
+)
+from gravida.cli.maternal import takes_vitals
+from gravida.cli.options import AsJson, Model, PixelSize, echo, text_option
+from gravida.errors import UsageError
+
+if TYPE_CHECKING:
+    from gravida.anatomy import Measure
+    from gravida.assessment.record import Assessment
+    from gravida.growth import Earlier
+    from gravida.imaging.examinations import Found
+    from gravida.maternal import Vitals
+
+Text = str | None
+
+
+@takes_vitals
+def assess(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="DICOM, video, pictures or folders of them."),
+    ] = None,
+    *,
+    out: Annotated[Path, text_option("DIR", "Where report.html and report.json go.")],
+    ga: Ga = None,
+    lmp: Lmp = None,
+    edd: Edd = None,
+    scan_date: ScanDate = None,
+    crl: Crl = None,
+    crl_date: CrlDate = None,
+    pixel_size: PixelSize = None,
+    chart: ChartName = "intergrowth",
+    earlier_weight_centile: EarlierWeight = None,
+    earlier_ac_centile: EarlierAc = None,
+    hc: Annotated[Text, text_option("MM", "Your own head circumference.")] = None,
+    bpd: Annotated[Text, text_option("MM", "Your own BPD, outer to outer edge.")] = None,
+    bpd_outer_inner: Annotated[Text, text_option("MM", "Your own BPD, outer to inner.")] = None,
+    ofd: Annotated[Text, text_option("MM", "Your own occipitofrontal diameter.")] = None,
+    ac: Annotated[Text, text_option("MM", "Your own abdominal circumference.")] = None,
+    fl: Annotated[Text, text_option("MM", "Your own femur length.")] = None,
+    corrections: Annotated[
+        list[str] | None,
+        text_option(
+            "NAME=VALUE",
+            "Overrule Gravida: head.csp=met, hc=295, fl=X1,Y1,X2,Y2 or ac=accept. Repeatable.",
+            "--set",
+        ),
+    ] = None,
+    heartbeat: Annotated[Text, text_option("WORD", "present or absent.")] = None,
+    presentation: Annotated[
+        Text, text_option("WORD", "cephalic, breech, transverse or oblique.")
+    ] = None,
+    fluid: Annotated[Text, text_option("WORD", "normal, low or high.")] = None,
+    deepest_pocket: Annotated[Text, text_option("DEPTH", "Of fluid, such as 4.5cm.")] = None,
+    afi: Annotated[Text, text_option("DEPTH", "Amniotic fluid index, such as 12cm.")] = None,
+    placenta: Annotated[
+        Text, text_option("WORD", "normal, low-lying, praevia or abnormal.")
+    ] = None,
+    umbilical_artery: Annotated[
+        Text, text_option("WORD", "normal, raised (PI over the 95th centile), absent or reversed.")
+    ] = None,
+    uterine_artery: Annotated[Text, text_option("WORD", "normal or raised.")] = None,
+    cerebroplacental_ratio: Annotated[
+        Text, text_option("WORD", "normal or low (under the 5th centile).")
+    ] = None,
+    ctg: Annotated[
+        Path | None, text_option("FILE", "A trace, one row of SisPorto features, or your reading.")
+    ] = None,
+    in_labour: Annotated[
+        bool | None,
+        typer.Option(
+            "--in-labour/--before-labour",
+            help="With a CTG and neither, a terminal asks; a script assumes labour and says so.",
+            show_default=False,
+        ),
+    ] = None,
+    maternal: Annotated[
+        Path | None, text_option("FILE", "A table with one mother's vital signs, or use:")
+    ] = None,
+    vitals: "Vitals | None",
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Assess a scan, a CTG and vital signs, or any of them, and write one report."""
+    from gravida.assessment.corrections import parse_correction
+    from gravida.assessment.observations import parse_observations
+    from gravida.assessment.record import Inputs
+    from gravida.assessment.run import assess_each
+    from gravida.imaging.examinations import find_examinations
+
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"--out must be a folder; got the file {out}.")
+    seen = {
+        "heartbeat": heartbeat,
+        "presentation": presentation,
+        "fluid": fluid,
+        "deepest_pocket": deepest_pocket,
+        "afi": afi,
+        "placenta": placenta,
+        "umbilical_artery": umbilical_artery,
+        "uterine_artery": uterine_artery,
+        "cerebroplacental_ratio": cerebroplacental_ratio,
+    }
+    inputs = Inputs(
+        dates=parse_dates(ga=ga, lmp=lmp, edd=edd, scan_date=scan_date, crl=crl, crl_date=crl_date),
+        chart=chart,
+        earlier=_earlier(earlier_weight_centile, earlier_ac_centile),
+        pixel_size=pixel_size,
+        measurements=_typed(
+            {"hc": hc, "bpd": bpd, "ofd": ofd, "ac": ac, "fl": fl}, bpd_outer_inner
+        ),
+        observations=parse_observations({k: text for k, text in seen.items() if text is not None}),
+        vitals=vitals,
+        in_labour=in_labour,
+        corrections=tuple(map(parse_correction, corrections or ())),
+    )
+    found = find_examinations(paths or ())
+    if ctg and in_labour is None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json:
+        answer = typer.confirm("Is she in labour?", default=None, err=True)
+        inputs = inputs.model_copy(update={"in_labour": answer})
+    results = assess_each(
+        found, inputs, ctg=ctg, maternal=maternal, model=model, on_frame=_progress()
+    )
+    if not _deliver(results, found, out, as_json=as_json):
+        raise typer.Exit(1)
+
+
+def _earlier(weight: float | None, ac: float | None) -> "Earlier":
+    from gravida.growth import Earlier
+
+    for centile in (weight, ac):
+        if centile is not None and not 0 <= centile <= 100:
+            raise UsageError(f"An earlier centile must be from 0 to 100, got {centile:g}.")
+    return Earlier(weight_centile=weight, ac_centile=ac)
+
+
+def _typed(texts: "dict[Measure, Text]", bpd_outer_inner: Text) -> "dict[Measure, float]":
+    from gravida.assessment.run import parse_measurements
+    from gravida.growth.sizes import bpd_outer_to_outer
+
+    typed = parse_measurements({name: text for name, text in texts.items() if text is not None})
+    if bpd_outer_inner is not None:
+        if "bpd" in typed:
+            raise UsageError("Give only one of --bpd and --bpd-outer-inner.")
+        typed["bpd"] = bpd_outer_to_outer(parse_measurements({"bpd": bpd_outer_inner})["bpd"])
+    return typed
+
+
+def _progress() -> Callable[[object], None] | None:
+    frames, shown = 0, time.monotonic()
+
+    def count(_: object) -> None:
+        nonlocal frames, shown
+        frames += 1
+        if time.monotonic() - shown > 1:
+            shown = time.monotonic()
+            typer.echo(f"{frames:,} frames\r", err=True, nl=False)
+
+    return count if sys.stderr.isatty() else None
+
+
+def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_json: bool) -> bool:
+    """Write and announce each report. True if every input was used."""
+    from gravida.reports.writing import HTML, JSON, write_report
+
+    claimed = {aside for one in found.examinations for aside in (*one.unusable, *one.skipped)}
+    strays = [aside for aside in found.unusable if found.examinations and aside not in claimed]
+    for aside in strays:
+        echo(f"{aside.file}: {aside.reason}", err=True)
+    whole, written = not strays, set()
+    for number, result in enumerate(results, 1):
+        folder, evidence = out, result.evidence
+        if len(found.examinations) > 1:
+            fetus = f"-fetus-{evidence.fetus}" if evidence.fetus else ""
+            folder = out / f"examination-{number}{fetus}"
+        for refused in (*evidence.unusable, *evidence.skipped):
+            reason = str(refused.reason)
+            echo(reason if refused.file in reason else f"{refused.file}: {reason}", err=True)
+        undated = any(finding.code == "unusable_dates" for finding in result.growth_findings)
+        whole &= result.has_results and not evidence.unusable and not undated
+        if not result.has_results and (folder / JSON).exists():
+            # A mistyped path must not cost a good report.
+            echo(f"Nothing could be assessed, so the earlier report in {folder} stays.", err=True)
+        else:
+            write_report(result, folder)
+            if as_json:
+                typer.echo(result.model_dump_json())
+            for line in _summary(result, folder / HTML):
+                echo(line, err=as_json)
+        written.add(folder)
+    for earlier in sorted([*out.glob(JSON), *out.glob(f"examination-*/{JSON}")]):
+        if earlier.parent not in written:
+            echo(f"The report in {earlier.parent} is from an earlier run.", err=True)
+    echo("Decision support, not a certified medical device.", err=as_json)
+    return whole
+
+
+def _summary(result: "Assessment", page: Path) -> Iterator[str]:
+    from gravida.assessment.triage_table import DEADLINES
+    from gravida.reports.scan_sections import centile_of
+
+    yield f"Triage: {result.triage}"
+    yield from (f"  {reason.level.capitalize()}: {reason.message}" for reason in result.reasons)
+    step, weight = result.next_steps[0], result.weight
+    yield f"{DEADLINES[step.deadline]}: {step.action}"
+    if weight.grams:
+        yield f"Weight {weight.grams} g, centile {centile_of(weight) or 'not assessed'}."
+    yield from map(str, [*result.notes, *(result.ctg.notes if result.ctg else ())])
+    yield f"Not assessed: {len(result.not_assessed)} items, listed in the report."
+    yield f"Report: {page}"

@@ -1,0 +1,192 @@
+"""What a report says, in order. HTML and any other view only lay this out."""
+
+from collections.abc import Iterator
+
+from gravida.assessment.gaps import WEIGHT_NAME
+from gravida.assessment.observations import statements
+from gravida.assessment.record import Assessment
+from gravida.assessment.triage_table import DEADLINES, Level
+from gravida.growth import format_age
+from gravida.messages import Message, say
+from gravida.reports.blocks import (
+    Badge,
+    Block,
+    Bullets,
+    Cell,
+    Paragraph,
+    Report,
+    Section,
+    Table,
+    Words,
+)
+from gravida.reports.risk_sections import (
+    CTG_BADGES,
+    CTG_METHODS,
+    MOTHER_BADGES,
+    ctg_section,
+    mother_section,
+)
+from gravida.reports.scan_sections import (
+    NOT_ASSESSED,
+    Render,
+    biometry_section,
+    centile_of,
+    plane_sections,
+)
+
+DISCLAIMER = say("Gravida is decision support and not a certified medical device.")
+LEVEL_BADGES: dict[Level, Badge] = {
+    "urgent": Badge("urgent", say("Urgent")),
+    "review": Badge("review", say("Review")),
+    "incomplete": Badge("incomplete", say("Incomplete")),
+    "routine": Badge("routine", say("Routine")),
+}
+_MEANINGS: dict[Level, Message] = {
+    "urgent": say("A finding needs action at once."),
+    "review": say("A finding needs a clinician's review."),
+    "incomplete": say("Part of this examination could not be assessed."),
+    "routine": say("Nothing that was assessed calls for review."),
+}
+_MOST_FILES_LISTED = 30
+
+
+def build_report(found: Assessment, render: Render = str) -> Report:
+    """`render` puts the words inside the charts; a view renders all the others."""
+    first = found.next_steps[0]
+    return Report(
+        title=say("Fetal assessment"),
+        details=list(_details(found)),
+        triage=LEVEL_BADGES[found.triage],
+        meaning=_MEANINGS[found.triage],
+        next_step=say(
+            "{deadline}: {action}", deadline=DEADLINES[first.deadline], action=first.action
+        ),
+        key_figures=list(_key_figures(found)),
+        sections=[
+            _impression(found),
+            *_findings(found),
+            *biometry_section(found, render),
+            *plane_sections(found, render),
+            *ctg_section(found, render),
+            *mother_section(found, render),
+            _recommendation(found),
+            _not_assessed(found),
+            _limits(found),
+        ],
+        disclaimer=DISCLAIMER,
+    )
+
+
+def _details(found: Assessment) -> Iterator[tuple[Message, Words]]:
+    study = found.evidence.study
+    family, _, given = (study.patient_name or "").partition("=")[0].partition("^")
+    name = ", ".join(filter(None, [family, given.replace("^", " ").strip()]))
+    details = [
+        (say("Patient"), name),
+        (say("Patient ID"), study.patient_id),
+        (say("Date of birth"), study.birth_date),
+        (say("Fetus"), found.evidence.fetus),
+        (say("Date of scan"), found.dating.given.scan_date),
+        (say("Accession"), study.accession),
+        (say("Institution"), study.institution),
+        (say("Operator"), study.operator),
+        (say("Scanner"), " ".join(filter(None, [study.manufacturer, study.model]))),
+    ]
+    if not name and not study.patient_id:
+        yield say("Patient"), say("Not named in the files")
+    yield from ((label, str(value)) for label, value in details if value)
+
+
+def _key_figures(found: Assessment) -> Iterator[tuple[Message, Words, Words]]:
+    dating, weight = found.dating, found.weight
+    age = say("Gestational age")
+    if dating.ga_days is None:
+        yield age, say("Not known"), ""
+    else:
+        due = say("Due {date}", date=str(dating.edd)) if dating.edd else ""
+        note = due if dating.independent else say("Estimated from this scan")
+        yield age, say("{age} weeks", age=format_age(dating.ga_days)), note
+    if weight.grams is None:
+        yield WEIGHT_NAME, NOT_ASSESSED, ""
+    else:
+        centile = centile_of(weight)
+        note = say("Centile {centile}", centile=centile) if centile else say("No centile")
+        yield WEIGHT_NAME, say("{grams} g", grams=weight.grams), note
+    if ctg := found.ctg:
+        yield say("CTG"), CTG_BADGES[ctg.level].words, CTG_METHODS[ctg.method]
+    else:
+        yield say("CTG"), NOT_ASSESSED, ""
+    yield say("The mother"), MOTHER_BADGES[found.mother.level if found.mother else None].words, ""
+
+
+def _impression(found: Assessment) -> Section:
+    rows = [[Cell(badge=LEVEL_BADGES[one.level]), Cell(one.message)] for one in found.reasons]
+    blocks: list[Block] = [Table([15, 85], rows)]
+    if not rows:
+        blocks = [Paragraph([say("No finding in the triage table was met.")])]
+    caution = say(
+        "{count} items were not assessed and must not be taken as normal. They are listed below.",
+        count=len(found.not_assessed),
+    )
+    return Section("impression", say("Impression"), [*blocks, Paragraph([caution], quiet=True)])
+
+
+def _findings(found: Assessment) -> Iterator[Section]:
+    dating, findings = found.dating, []
+    if dating.ga_days is not None:
+        findings.append(say("Gestational age: {age}", age=dating.description))
+    if dating.by_size and dating.independent:
+        by_size = format_age(dating.by_size.days)
+        findings.append(say("The measurements are those of {age} weeks.", age=by_size))
+    findings += [one.message for one in found.growth_findings if one.level == "routine"]
+    findings += [
+        say("Operator's finding: {finding}", finding=sentence)
+        for _, _, sentence in statements(found.inputs.observations)
+    ]
+    if findings := findings + found.notes:
+        yield Section("findings", say("Findings"), [Bullets(findings)])
+
+
+def _recommendation(found: Assessment) -> Section:
+    rows = [
+        [Cell(DEADLINES[step.deadline], strong=True), Cell(step.action)]
+        for step in found.next_steps
+    ]
+    return Section("recommendation", say("Recommendation"), [Table([22, 78], rows)])
+
+
+def _not_assessed(found: Assessment) -> Section:
+    subjects: dict[str, tuple[Message, list[Message]]] = {}
+    for gap in found.not_assessed:
+        subjects.setdefault(str(gap.reason), (gap.reason, []))[1].append(gap.subject)
+    rows = [[Cell(_listed(names)), Cell(notes=[reason])] for reason, names in subjects.values()]
+    return Section("not-assessed", NOT_ASSESSED, [Table([60, 40], rows)])
+
+
+def _listed(names: list[Message]) -> Message:
+    first, *rest = names
+    return say("{first}; {rest}", first=first, rest=_listed(rest)) if rest else first
+
+
+def _limits(found: Assessment) -> Section:
+    limits = [
+        say("A clinician must check the images, measurements and advice before acting on them."),
+        say("No clinician has reviewed the triage table. Local protocols come first."),
+    ]
+    if found.evidence.scan:
+        limits.append(say("Gravida is not validated on real fetal video or on handheld probes."))
+    if found.weight.grams:
+        limits.append(say("A normal size at one scan does not rule out restricted growth."))
+    skipped = found.evidence.skipped
+    limits += [
+        say("{file} was skipped. {why}", file=aside.file, why=aside.reason)
+        for aside in skipped[:_MOST_FILES_LISTED]
+    ]
+    if (more := len(skipped) - _MOST_FILES_LISTED) > 0:
+        limits.append(say("Other files that were skipped: {count}.", count=more))
+    made = [say("Made by Gravida {version}.", version=found.gravida_version)]
+    made += [
+        say("Model {kind}: {hash}.", kind=kind, hash=" ".join(sha[:8] for sha in files.values()))
+        for kind, files in found.models.items()
+    ]
+    return Section("limits", say("Limits"), [Bullets(limits), Paragraph(made, quiet=True)])

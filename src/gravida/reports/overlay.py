@@ -1,0 +1,68 @@
+"""Draw a stored picture with its calipers and the regions of its unmet criteria."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from gravida.geometry import Ellipse, affine
+from gravida.messages import Message, say
+from gravida.planes.calipers import aspect_of
+from gravida.planes.reading import Reading
+from gravida.reports.svg import document, dot, line, rectangle, text
+
+WIDTH, TALLEST, FONT = 560, 460, 17
+CALIPER, UNMET = "#5fe3f2", "#ffc24b"
+
+
+def unmet_criteria(reading: Reading) -> list[str]:
+    """In the order of the numbers on the picture, from 1."""
+    return [name for name, concept in reading.concepts.items() if concept.met is False]
+
+
+def overlay(jpeg_base64: str, reading: Reading, render: Callable[[Message], str] = str) -> str:
+    """In true proportions, also where pixels are not square."""
+    box, aspect = reading.area, aspect_of(reading.scale)
+    zoom = min(WIDTH / box.width, TALLEST / (box.height * aspect))
+    width, height = box.width * zoom, round(box.height * aspect * zoom)
+    left = (WIDTH - width) / 2
+    to_page = affine(np.diag([zoom, zoom * aspect]), (box.left - 0.5, box.top - 0.5), (left, 0))
+    elements = [
+        rectangle(0, 0, WIDTH, height, "#000"),
+        f'<image x="{left:g}" width="{width:g}" height="{height}" preserveAspectRatio="none" '
+        f'href="data:image/jpeg;base64,{jpeg_base64}"/>',
+    ]
+    for caliper in reading.calipers.values():
+        elements += _caliper(caliper.shape.mapped(to_page), is_line=caliper.shape.b < 1)
+    taken: list[tuple[float, float]] = []
+    for number, name in enumerate(unmet_criteria(reading), 1):
+        if not (region := reading.concepts[name].region):
+            continue
+        shape = region.mapped(to_page)
+        shape = shape._replace(a=shape.a + 8, b=shape.b + 8)
+        points = shape.points().tolist()
+        elements += _haloed([*points, points[0]], UNMET, dash=9)
+        x, y = min(points, key=lambda point: point[1])
+        x, y = min(max(x, 16), WIDTH - 16), min(max(y, 16), height - 16)
+        while any(abs(x - other[0]) < 26 and abs(y - other[1]) < 26 for other in taken):
+            x = (x + 12) % (WIDTH - 32) + 16
+        taken.append((x, y))
+        elements.append(dot(x, y, 12, UNMET, edge="#000"))
+        elements.append(text(x, y + 6, str(number), size=FONT, anchor="middle", colour="#000"))
+    return document(WIDTH, height, render(say("Ultrasound image with calipers")), elements)
+
+
+def _caliper(shape: Ellipse, *, is_line: bool) -> Iterator[str]:
+    if not is_line:
+        points = shape.points().tolist()
+        yield from _haloed([*points, points[0]], CALIPER)
+        return
+    ends = [list(shape.at(side, 0)) for side in (-1, 1)]
+    yield line(ends, CALIPER, width=1.5, dash=3)
+    for x, y in ends:
+        yield from _haloed([[x - 8, y], [x + 8, y]], CALIPER)
+        yield from _haloed([[x, y - 8], [x, y + 8]], CALIPER)
+
+
+def _haloed(points: list[list[float]], colour: str, *, dash: int = 0) -> list[str]:
+    """The dark edge keeps a mark visible on bone, and in a black-and-white print."""
+    return [line(points, "#000", width=3.4, dash=dash), line(points, colour, width=1.8, dash=dash)]

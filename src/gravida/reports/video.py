@@ -1,0 +1,90 @@
+"""Write inspected frames as a video, with the outline, the verdict and the most useful advice."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from gravida.files import replacing
+from gravida.geometry import Ellipse, affine
+from gravida.imaging.frame import Pixels
+from gravida.planes.calipers import aspect_of
+from gravida.planes.inspector import Inspection
+from gravida.reports.private import writing_privately
+from gravida.reports.verdict import verdict_line
+
+WIDTH, PICTURE_HEIGHT, HEIGHT = 960, 640, 720
+MILLISECOND, STILL_MILLISECONDS = Fraction(1, 1000), 1000
+_WHITE, _STANDARD, _UNMET = (240, 240, 240), (110, 230, 150), (255, 194, 75)
+
+
+@contextmanager
+def annotated_video(path: Path) -> Iterator[Callable[[Inspection], None]]:
+    """Yield the function that adds a frame. A recording keeps its pace; a still shows for 1 s."""
+    with (
+        writing_privately(path),
+        replacing(path) as draft,
+        draft.open("wb") as file,
+        av.open(file, "w", format="mp4") as container,
+    ):
+        stream = container.add_stream("libx264", rate=25, options={"preset": "veryfast"})
+        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        stream.codec_context.time_base = MILLISECOND
+        start, latest = 0, -1
+
+        def show(picture: Pixels, milliseconds: int) -> None:
+            nonlocal latest
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+            frame.pts = latest = max(milliseconds, latest + 1)
+            frame.time_base = MILLISECOND
+            container.mux(stream.encode(frame))
+
+        def add(found: Inspection) -> None:
+            nonlocal start
+            if latest >= 0 and (found.frame == 0 or found.seconds is None):
+                start = latest + 40
+            picture = annotate(found)
+            show(picture, start + round(1000 * (found.seconds or 0)))
+            if found.seconds is None:
+                # A player ends on the last frame's time, so the still is repeated there.
+                show(picture, start + STILL_MILLISECONDS - 40)
+
+        yield add
+        container.mux(stream.encode())
+
+
+def annotate(found: Inspection) -> Pixels:
+    """RGB. Only the picture that was analysed is shown, not the screen around it."""
+    box, aspect = found.area, aspect_of(found.scale)
+    zoom = min(WIDTH / box.width, PICTURE_HEIGHT / (box.height * aspect))
+    width, height = max(1, int(box.width * zoom)), max(1, int(box.height * aspect * zoom))
+    left, top = (WIDTH - width) // 2, (PICTURE_HEIGHT - height) // 2
+    grey = np.zeros((HEIGHT, WIDTH), np.uint8)
+    picture = cv2.resize(box.cut(found.source.grey), (width, height))
+    grey[top : top + height, left : left + width] = picture
+    screen = np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
+    to_screen = affine(np.diag([zoom, zoom * aspect]), (box.left, box.top), (left, top))
+
+    def draw(shape: Ellipse, colour: tuple[int, int, int], thickness: int) -> None:
+        points = shape.mapped(to_screen).points().round().astype(np.int32)
+        cv2.polylines(screen[:PICTURE_HEIGHT], [points], True, colour, thickness, cv2.LINE_AA)
+
+    def write(words: str, y: int, size: float, colour: tuple[int, int, int]) -> None:
+        font, words = cv2.FONT_HERSHEY_SIMPLEX, words.replace("°", " degrees")
+        size *= min(1, (WIDTH - 32) / cv2.getTextSize(words, font, size, 1)[0][0])
+        cv2.putText(screen, words, (16, y), font, size, colour, 1, cv2.LINE_AA)
+
+    colour = _STANDARD if found.standard else _WHITE
+    if found.outline:
+        draw(found.outline, colour, 2)
+    for concept in found.concepts.values():
+        if concept.met is False and concept.region:
+            draw(concept.region.grown(1.06), _UNMET, 1)
+    write(verdict_line(found).capitalize(), PICTURE_HEIGHT + 32, 0.85, colour)
+    for advice in found.advice[:1]:
+        write(str(advice), PICTURE_HEIGHT + 64, 0.65, _UNMET)
+    return screen
