@@ -22,6 +22,12 @@ class Figure(Record):
     unit: str = ""
     note: str = ""
 
+    def __str__(self) -> str:
+        digits = 2 if self.unit else 3
+        value, low, high = (f"{x:.{digits}f}" for x in (self.value, self.low, self.high))
+        sample = "; ".join(filter(None, [f"n = {self.n} in {self.groups} groups", self.note]))
+        return f"{self.name}: {f'{value} {self.unit}'.strip()} ({low} to {high}; {sample})"
+
 
 def bootstrap(
     name: str,

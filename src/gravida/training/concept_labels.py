@@ -58,8 +58,9 @@ def human_grades(label: Label) -> dict[str, float]:
     return grades | {name: grade / 10 for name, grade in label.grades.items()}
 
 
-def scene_of(grey: Pixels, label: Label, outline: Ellipse) -> Scene:
-    plane = cast(Plane, label.anatomy)
+def scene_of(grey: Pixels, label: Label) -> Scene:
+    """For a label of one of the three planes that has its outline."""
+    plane, outline = cast(Plane, label.anatomy), cast(Ellipse, label.outline)
     marks: dict[str, Ellipse] = {
         name: mark for name, mark in label.landmarks.items() if mark and name in CRITERIA[plane]
     }
@@ -87,7 +88,8 @@ def _views(observer: Observer, label: Label, rng: Generator) -> Iterator[Graded]
     seen, outline = _look(observer, plane, grey)
     if outline is None:
         return
-    scene = scene_of(grey, label, label.outline or outline.mapped(seen.canvas.to_source))
+    traced = label.outline or outline.mapped(seen.canvas.to_source)
+    scene = scene_of(grey, label.model_copy(update={"outline": traced}))
     clean = probe(plane, seen, outline)
     for criterion, region in zip(clean.criteria, clean.regions, strict=True):
         # A landmark that the plane's name vouches for is taken to be where the observer sees it.

@@ -65,7 +65,7 @@ def fit(
         loss = observer_loss(outputs, batch) / SHARDS
         return loss.item(), torch.autograd.grad(loss, weights)
 
-    with _one_thread_an_operator(), ThreadPoolExecutor(SHARDS) as pool:
+    with one_thread_an_operator(), ThreadPoolExecutor(SHARDS) as pool:
         for step in range(done, steps):
             losses, shards = zip(*pool.map(gradients, [step] * SHARDS, range(SHARDS)), strict=True)
             for weight, first, *others in zip(weights, *shards, strict=True):
@@ -129,7 +129,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 
 @contextmanager
-def _one_thread_an_operator() -> Iterator[None]:
+def one_thread_an_operator() -> Iterator[None]:
     before = torch.get_num_threads(), cv2.getNumThreads()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)

@@ -124,23 +124,28 @@ def _caliper(row: Row, name: str) -> Ellipse:
 def _calipers(data: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Lengths stay in pixels, because many of these scales are wrong."""
     folder = data / "fetal-calipers"
+
+    def keyed(row: Row, geometry: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        pixel_size = float(row["px_to_mm_rate"] or 0) or None
+        return Path(row["image_name"]).stem, geometry | {"pixel_size": pixel_size}
+
     for row in _rows(folder / "Head.csv"):
         bpd, ofd = _caliper(row, "bpd"), _caliper(row, "ofd")
         if bpd.a > 0 and not 2 * bpd.a * float(row["px_to_mm_rate"] or "nan") < 10:
             skull = Ellipse.on_diameters(ofd, bpd)
             lengths = {"hc": skull.perimeter, "bpd": 2 * bpd.a, "ofd": 2 * ofd.a}
             geometry = {"outline": skull.grown(SPANISH_SKULL_GAP), "lengths_px": lengths}
-            yield Path(row["image_name"]).stem, geometry
+            yield keyed(row, geometry)
     for row in _rows(folder / "Abdomen.csv"):
         across, deep = _caliper(row, "tad"), _caliper(row, "apad")
         skin = Ellipse.on_diameters(across, deep)
         if math.dist(across.centre, deep.centre) <= 0.15 * 2 * skin.a:
             geometry = {"outline": skin, "lengths_px": {"ac": skin.perimeter}}
-            yield Path(row["image_name"]).stem, geometry
+            yield keyed(row, geometry)
     for row in _rows(folder / "Femur.csv"):
         if (shaft := _caliper(row, "fl")).a > 0:
             geometry = {"outline": shaft, "lengths_px": {"fl": 2 * shaft.a}}
-            yield Path(row["image_name"]).stem, geometry
+            yield keyed(row, geometry)
 
 
 def _abdomen_landmarks() -> dict[str, dict[str, Ellipse | None]]:

@@ -15,7 +15,6 @@ from torch import Tensor, nn
 
 from gravida.imaging.frame import Pixels
 from gravida.observer.canvas import HEIGHT, WIDTH
-from gravida.training.network import Network
 
 Calibration = Literal["minmax", "percentile", "kl"]
 _METHODS = {
@@ -27,7 +26,7 @@ _IMAGES_AT_ONCE = 16
 
 
 class _FromBytes(nn.Module):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
@@ -51,7 +50,7 @@ def export(module: nn.Module, example: Tensor, input_name: str, outputs: Sequenc
     return buffer.getvalue()
 
 
-def export_observer(network: Network) -> bytes:
+def export_observer(network: nn.Module) -> bytes:
     blank = torch.zeros(1, 1, HEIGHT, WIDTH, dtype=torch.uint8)
     return export(_FromBytes(network), blank, "grey", ["names", "maps", "features", "pooled"])
 

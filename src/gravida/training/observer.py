@@ -1,0 +1,156 @@
+"""Build the observer bundle: the encoder, then everything that depends on it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+from rich.console import Console
+from rich.progress import Progress
+
+from gravida.anatomy import MEASURES, Measure
+from gravida.bundles.manifest import Bundle, Manifest, write_bundle
+from gravida.imaging.reading import read_frame
+from gravida.labels.label import Label
+from gravida.observer.canvas import HEIGHT, MAPS, WIDTH
+from gravida.observer.observer import INT8_FILE, Observer
+from gravida.planes.calipers import Accuracy
+from gravida.planes.inspector import HEADS_FILE, Inspector
+from gravida.planes.stream import in_parallel
+from gravida.training import weights
+from gravida.training.concept_heads import fit_heads
+from gravida.training.concept_labels import graded_views
+from gravida.training.fit import fit, one_thread_an_operator
+from gravida.training.network import ENCODER, Network
+from gravida.training.public_data import CREDITS
+from gravida.training.quantise import Calibration, export_observer, quantise_observer
+from gravida.training.samples import Sampler
+from gravida.training.topology import Mended, fit_topology
+
+CHECKPOINT = "checkpoint.pt"
+_CALIBRATION_IMAGES = 192
+# 95% of Laplace errors lie within three mean errors. A quantile of so few would be one outlier.
+_MEAN_ERRORS_TO_95 = 3.0
+_GAIN_IMAGES = 150
+
+
+def train(
+    labels: Sequence[Label],
+    out: Path,
+    *,
+    steps: int,
+    seed: int,
+    calibration: Calibration = "percentile",
+    topology_steps: int = 0,
+    encoder: Bundle | None = None,
+) -> Bundle:
+    """Train from ImageNet weights, resuming if `out` has a checkpoint, or keep `encoder`'s."""
+    training = [label for label in labels if label.split == "train"]
+    validation = [label for label in labels if label.split == "validation"]
+    console = Console(stderr=True, log_path=False)
+    console.log(f"Reading {len(training)} training images")
+    sampler = Sampler(training)
+    with one_thread_an_operator():
+        with Progress(console=console) as bars:
+            if encoder:
+                model = weights.unpack(encoder)
+            else:
+                model = _train_network(sampler, out / CHECKPOINT, steps, seed, bars)
+            if topology_steps:
+                network = model.network if isinstance(model, Mended) else model
+                bar = bars.add_task("Topology stage", total=topology_steps)
+                stage = fit_topology(
+                    network,
+                    sampler,
+                    steps=topology_steps,
+                    seed=seed,
+                    progress=lambda: bars.advance(bar),
+                )
+                model = Mended(network, stage)
+
+        console.log(f"Quantising to INT8 with {calibration} calibration")
+        rng = np.random.default_rng(seed)
+        canvases = (sampler.draw(rng).grey for _ in range(_CALIBRATION_IMAGES))
+        int8 = quantise_observer(export_observer(model), canvases, calibration)
+        observer = Observer(int8)
+        console.log("Fitting the concepts and the predictor")
+        views = (graded_views(observer, some, seed) for some in (training, validation))
+        heads = fit_heads(*views, seed=seed)
+        console.log("Measuring the calipers' error on validation patients")
+        raw = Inspector(observer, heads, {m: Accuracy() for of in MEASURES.values() for m in of})
+        accuracy = _accuracy(raw, training, validation)
+
+    run = encoder.manifest.settings["run"] if encoder else {"steps": steps, "seed": seed}
+    manifest = Manifest(
+        kind="observer",
+        inputs=[f"grey: uint8 (1, 1, {HEIGHT}, {WIDTH})"],
+        outputs=["names", f"maps: {', '.join(MAPS)}", "features", "pooled"],
+        training_data=[f"ImageNet weights: timm/{ENCODER}, Apache-2.0", *CREDITS],
+        licence="CC-BY-NC-SA-4.0",
+        settings={
+            "run": run,
+            "calibration": calibration,
+            "accuracy": {name: one.model_dump() for name, one in accuracy.items()},
+        },
+    )
+    files = {
+        INT8_FILE: int8,
+        HEADS_FILE: safetensors.numpy.save(heads),
+        weights.FLOAT_FILE: weights.pack(model),
+    }
+    return write_bundle(out, manifest, files)
+
+
+def _train_network(
+    sampler: Sampler, checkpoint: Path, steps: int, seed: int, bars: Progress
+) -> Network:
+    torch.manual_seed(seed)
+    bar, losses = bars.add_task("Observer", total=steps), []
+
+    def progress(step: int, loss: float) -> None:
+        losses.append(loss)
+        bars.update(bar, completed=step)
+        if step % max(1, steps // 50) == 0:
+            bars.console.log(f"Step {step} of {steps}: loss {np.mean(losses):.3f}")
+            losses.clear()
+
+    network = Network(pretrained=not checkpoint.is_file())
+    return fit(network, sampler, steps=steps, seed=seed, checkpoint=checkpoint, progress=progress)
+
+
+def _accuracy(
+    inspector: Inspector, training: Sequence[Label], validation: Sequence[Label]
+) -> dict[Measure, Accuracy]:
+    """The gain is a matter of convention, so any image shows it. The error needs held-out ones."""
+
+    def lengths(label: Label) -> dict[Measure, float]:
+        return inspector.inspect(read_frame(label.image, label.frame)).measurements_px
+
+    measured: dict[Path, dict[Measure, float]] = {}
+
+    def ratios(labels: Sequence[Label], name: Measure) -> list[float]:
+        # HC18's outer skull defines HC, so only its heads may set that gain and error.
+        chosen = [
+            label
+            for label in labels
+            if name in label.lengths_px and not (name == "hc" and "bpd" in label.lengths_px)
+        ]
+        chosen = chosen[:: 1 + len(chosen) // _GAIN_IMAGES]
+        new = [label for label in chosen if label.image not in measured]
+        measured.update(zip((label.image for label in new), in_parallel(lengths, new), strict=True))
+        return [
+            measured[label.image][name] / label.lengths_px[name]
+            for label in chosen
+            if name in measured[label.image]
+        ]
+
+    accuracy = {}
+    for name in inspector.accuracy:
+        held_out = np.array(ratios(validation, name))
+        every = [*ratios(training, name), *held_out]
+        gain = 1 / float(np.median(every)) if every else 1.0
+        # With nothing held out the error is unknown, and the interval says so.
+        error = _MEAN_ERRORS_TO_95 * np.abs(gain * held_out - 1).mean() if held_out.size else 1
+        accuracy[name] = Accuracy(gain=round(gain, 4), error=round(min(1, float(error)), 4))
+    return accuracy

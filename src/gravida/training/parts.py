@@ -1,0 +1,37 @@
+"""What `gravida train` and `gravida evaluate` do for each model."""
+
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from gravida.bundles.manifest import Bundle, open_bundle, write_bundle
+from gravida.errors import GravidaError
+from gravida.figures import Figure
+from gravida.labels.label import Label, Split
+from gravida.planes.inspector import Inspector
+from gravida.training import concept_scores, observer_scores
+
+
+def require_training_extra() -> None:
+    if not all(find_spec(name) for name in ("torch", "timm", "onnx", "sklearn", "imblearn")):
+        raise GravidaError(
+            'This needs the training extra. In a clone of Gravida, run: pip install ".[train]"'
+        )
+
+
+def observer_figures(
+    labels: Sequence[Label], model: Path | None, split: Split = "test"
+) -> Iterator[Figure]:
+    bundle = open_bundle("observer", model)
+    inspector = Inspector.from_bundle(bundle)
+    held_out = [label for label in labels if label.split == split]
+    scored = observer_scores.read_all(inspector, held_out)
+    yield from observer_scores.plane_figures(scored)
+    yield from observer_scores.float_figures(bundle, scored)
+    yield from observer_scores.biometry_figures(inspector, scored)
+    yield from concept_scores.verdict_figures(inspector, scored)
+    yield from concept_scores.capture_figures(inspector, held_out)
+
+
+def with_results(bundle: Bundle, results: list[Figure]) -> Bundle:
+    return write_bundle(bundle.folder, bundle.manifest.model_copy(update={"results": results}), {})
