@@ -1,1 +1,1 @@
-"""The label format that training reads."""
+"""The label format that corrections write and training reads."""

@@ -1,5 +1,6 @@
 """What is known about one image. Every label but the anatomy may be missing."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +11,13 @@ from gravida.geometry import Affine, Ellipse
 from gravida.records import Record
 
 Split = Literal["train", "validation", "test"]
+NORMAL = "normal"
+
+
+def split_of(patient: str) -> Split:
+    """A split that depends on the patient alone, so more labels never move anyone out of it."""
+    percent = int.from_bytes(hashlib.sha256(patient.casefold().encode()).digest()[:8]) % 100
+    return "test" if percent < 20 else "validation" if percent < 35 else "train"
 
 
 class Label(Record):
@@ -17,7 +25,8 @@ class Label(Record):
 
     A landmark that is None was looked for and is not in view. One that is left out is unknown.
     `grades` scores criteria from 0 to 10, and `lengths_px` holds the operator's measurements.
-    `pixel_aspect` is a pixel's true height over its width.
+    `pixel_aspect` is a pixel's true height over its width. `findings` is `("normal",)`, the
+    names of what is abnormal, or empty where nobody has said.
     """
 
     image: Path
@@ -35,6 +44,7 @@ class Label(Record):
     lengths_px: dict[Measure, float] = Field(default_factory=dict)
     pixel_size: float | None = None
     pixel_aspect: float = 1.0
+    findings: tuple[str, ...] = ()
 
     def mapped(self, matrix: Affine) -> "Label":
         """The label of this image after an affine warp, which voids its lengths and scale."""
