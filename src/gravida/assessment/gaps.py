@@ -60,7 +60,11 @@ def _planes(found: Assessment) -> Gaps:
         for name, concept in capture.concepts.items():
             if concept.met is None and concept.advice:
                 title = CRITERIA[plane][name].title
-                subject = say("{plane}: {criterion}", plane=PLANE_NAMES[plane], criterion=title)
+                subject = say(
+                    "{plane} image: the criterion “{criterion}”",
+                    plane=PLANE_NAMES[plane],
+                    criterion=title,
+                )
                 yield f"{plane}.{name}", subject, concept.advice
 
 

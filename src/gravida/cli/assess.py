@@ -183,19 +183,22 @@ def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_j
     """Write and announce each report. True if every input was used."""
     from gravida.reports.writing import HTML, JSON, write_report
 
-    claimed = {aside for one in found.examinations for aside in (*one.unusable, *one.skipped)}
-    strays = [aside for aside in found.unusable if found.examinations and aside not in claimed]
-    for aside in strays:
-        echo(f"{aside.file}: {aside.reason}", err=True)
-    whole, written = not strays, set()
+    claimed = {aside.file for one in found.examinations for aside in (*one.unusable, *one.skipped)}
+    # With no examination at all, the one report lists every file.
+    for aside in (*found.unusable, *found.skipped) if found.examinations else ():
+        if aside.file not in claimed:
+            echo(f"{aside.file}: {aside.reason}", err=True)
+    whole, written = all(aside.file in claimed for aside in found.unusable), set()
     for number, result in enumerate(results, 1):
         folder, evidence = out, result.evidence
         if len(found.examinations) > 1:
             fetus = f"-fetus-{evidence.fetus}" if evidence.fetus else ""
             folder = out / f"examination-{number}{fetus}"
+            # Pictures carry no name and reports hold no folder, so only this line links the two.
+            source = found.examinations[number - 1]
+            echo(f"{folder.name}, which has {(source.images or source.reports)[0]}", err=as_json)
         for refused in (*evidence.unusable, *evidence.skipped):
-            reason = str(refused.reason)
-            echo(reason if refused.file in reason else f"{refused.file}: {reason}", err=True)
+            echo(f"{refused.file}: {refused.reason}", err=True)
         undated = any(finding.code == "unusable_dates" for finding in result.growth_findings)
         whole &= result.has_results and not evidence.unusable and not undated
         if not result.has_results and (folder / JSON).exists():
@@ -216,14 +219,13 @@ def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_j
 
 
 def _summary(result: "Assessment", page: Path) -> Iterator[str]:
-    from gravida.assessment.triage_table import DEADLINES
+    from gravida.reports.content import first_steps
     from gravida.reports.scan_sections import centile_of
 
     yield f"Triage: {result.triage}"
     yield from (f"  {reason.level.capitalize()}: {reason.message}" for reason in result.reasons)
-    step, weight = result.next_steps[0], result.weight
-    yield f"{DEADLINES[step.deadline]}: {step.action}"
-    if weight.grams:
+    yield from map(str, first_steps(result))
+    if (weight := result.weight).grams:
         yield f"Weight {weight.grams} g, centile {centile_of(weight) or 'not assessed'}."
     yield from map(str, [*result.notes, *(result.ctg.notes if result.ctg else ())])
     yield f"Not assessed: {len(result.not_assessed)} items, listed in the report."

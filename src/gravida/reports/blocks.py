@@ -91,7 +91,7 @@ class Report(NamedTuple):
     details: Sequence[tuple[Message, Words]]
     triage: Badge
     meaning: Message
-    next_step: Message
+    next_steps: Sequence[Message]
     key_figures: Sequence[tuple[Message, Words, Words]]
     sections: Sequence[Section]
     disclaimer: Message

@@ -52,15 +52,12 @@ _MOST_FILES_LISTED = 30
 
 def build_report(found: Assessment, render: Render = str) -> Report:
     """`render` puts the words inside the charts; a view renders all the others."""
-    first = found.next_steps[0]
     return Report(
         title=say("Fetal assessment"),
         details=list(_details(found)),
         triage=LEVEL_BADGES[found.triage],
         meaning=_MEANINGS[found.triage],
-        next_step=say(
-            "{deadline}: {action}", deadline=DEADLINES[first.deadline], action=first.action
-        ),
+        next_steps=first_steps(found),
         key_figures=list(_key_figures(found)),
         sections=[
             _impression(found),
@@ -75,6 +72,17 @@ def build_report(found: Assessment, render: Render = str) -> Report:
         ],
         disclaimer=DISCLAIMER,
     )
+
+
+def first_steps(found: Assessment) -> list[Message]:
+    """The soonest step and the gravest, and all that cannot wait."""
+    steps = found.next_steps
+    gravest = next(step for step in steps if step.level == found.triage)
+    return [
+        say("{deadline}: {action}", deadline=DEADLINES[step.deadline], action=step.action)
+        for step in steps
+        if step in (steps[0], gravest) or step.deadline == "now"
+    ]
 
 
 def _details(found: Assessment) -> Iterator[tuple[Message, Words]]:

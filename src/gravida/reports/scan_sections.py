@@ -74,7 +74,7 @@ def biometry_section(found: Assessment, render: Render) -> Iterator[Section]:
         weights=found.chart.weight,
     )
     blocks: list[Block] = [
-        Table([25, 13, 17, 12, 33], [*rows, _weight_row(found.weight)], headers),
+        Table([29, 13, 19, 10, 29], [*rows, _weight_row(found.weight)], headers),
         Paragraph([named, _CONVENTIONS[found.chart.bpd_convention]], quiet=True),
     ]
     if charts := list(_charts(found, render)):
@@ -168,7 +168,9 @@ def plane_sections(found: Assessment, render: Render) -> Iterator[Section]:
         return
     blocks: list[Block] = [_plane(found, p, scan.planes.get(p), render) for p in PLANES]
     if scan.planes:
-        key = say("Solid outlines and crosses are calipers. A numbered dashed ring is unmet.")
+        key = say(
+            "Solid outlines and crosses are calipers. A dashed ring marks an unmet criterion."
+        )
         blocks.append(Paragraph([key], quiet=True))
     yield Section("planes", say("Planes and image quality"), blocks)
     figures = []

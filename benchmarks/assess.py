@@ -1,0 +1,53 @@
+"""Time three DICOM images to a report from a cold start, the HTML alone, and a correction."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+
+import gravida
+from gravida.maternal import Vitals
+from gravida.reports.html import report_html
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("GRAVIDA_DATA", ROOT.parent / "shared" / "data"))
+# Training images, with scales that make them a fetus of 32 weeks.
+IMAGES = {"00691_Plane3_1_of_1": 0.197, "00710_Plane2_1_of_1": 0.187, "00675_Plane5_1_of_1": 0.127}
+
+
+def report(name: str, job: Callable[[], object], repeats: int) -> None:
+    seconds = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        job()
+        seconds.append(time.perf_counter() - start)
+    print(f"{name}: median {statistics.median(seconds[1:]):.3f} s, first call {seconds[0]:.3f} s")
+
+
+if __name__ == "__main__":
+    sys.path.insert(0, str(ROOT / "tests"))
+    from scans import write_dicom
+
+    with tempfile.TemporaryDirectory() as folder:
+        scan = Path(folder, "scan")
+        for name, scale in IMAGES.items():
+            image = DATA / "fetal-planes" / "Images" / f"Patient{name}.webp"
+            grey = cv2.imread(str(image), cv2.IMREAD_GRAYSCALE)
+            write_dicom(scan / f"{name}.dcm", grey, pixel_size=scale)
+        program = Path(sys.executable).with_name("gravida")
+        command = [program, "assess", scan, "--ga", "32+0", "--out", Path(folder, "out")]
+        report(
+            "Three DICOM images to a report, in a new process",
+            lambda: subprocess.run(command, check=True, capture_output=True),
+            3,
+        )
+        trace, vitals = DATA / "ctg-traces" / "1028.hea", Vitals(systolic=120, diastolic=80)
+        full = gravida.assess(scan, ga="32+0", ctg=trace, maternal=vitals)
+    report("HTML with a scan, a 90-minute CTG and the mother", lambda: report_html(full), 5)
+    report("A corrected caliper to a new triage", lambda: full.corrected("fl=61"), 5)

@@ -1,0 +1,97 @@
+"""Choose what the anomaly screen looks at, including heads too odd to be named as heads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gravida.anatomy import ANATOMIES, Anatomy
+from gravida.geometry import Ellipse, affine
+from gravida.imaging.frame import Box, Pixels
+from gravida.imaging.inpaint import remove_annotations
+from gravida.observer.canvas import CHANNEL
+from gravida.observer.shapes import find_outline
+from gravida.planes.calipers import aspect_of, trace
+from gravida.planes.capture import Survey
+from gravida.planes.inspector import Inspection, Inspector
+from gravida.planes.selection import Candidate, Shortlist
+from gravida.screening.closeup import inscribed
+
+_HEAD = ANATOMIES.index("head")
+_MAY_BE_HEAD = 0.15
+_HEAD_STILLS, _OTHER_STILLS, _MOMENTS = 24, 8, 2
+
+
+class Subject(NamedTuple):
+    """`clean` is the `area` of a frame without its burned-in marks, and `region` lies in it.
+
+    An outline is `steady` if several looks agreed on it.
+    """
+
+    anatomy: Anatomy
+    clean: Pixels
+    region: Ellipse
+    area: Box
+    steady: bool
+
+    @property
+    def in_source(self) -> Ellipse:
+        return self.region.mapped(affine(np.eye(2), (0, 0), (self.area.left, self.area.top)))
+
+
+def may_be_head(found: Inspection) -> bool:
+    return found.anatomy == "head" or bool(found.observation.anatomy[_HEAD] >= _MAY_BE_HEAD)
+
+
+def subject_of(found: Inspection, inspector: Inspector, *, head: bool = False) -> Subject | None:
+    """What to look at, or None for a head with no skull to be found. `head` says that it is one."""
+    grey, area = found.source.grey, found.area
+    anatomy, outline, steady = found.anatomy, None, False
+    if found.plane == "head" and found.outline and found.calipers:
+        outline, steady = found.outline, not found.doubts
+    elif head or may_be_head(found):
+        seen = found.observation
+        if rough := find_outline("head", seen.maps):
+            start, aspect = rough.mapped(seen.canvas.to_source), aspect_of(found.scale)
+            outline, doubts = trace(inspector.observer, "head", grey, area, start, aspect)
+            anatomy, steady = "head", not doubts
+        elif head or anatomy == "head":
+            return None
+    elif found.plane == "abdomen":
+        outline = found.outline
+    region = (outline or inscribed(area)).mapped(affine(np.eye(2), (area.left, area.top), (0, 0)))
+    return Subject(anatomy, remove_annotations(area.cut(grey)), region, area, steady)
+
+
+class _Ranked(Candidate):
+    @property
+    def merit(self) -> tuple[bool, bool, float]:
+        return False, False, self.smoothed
+
+
+class Lookout:
+    """Keeps, in bounded memory, the frames that a survey drops but the screen wants."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[Anatomy, bool], Shortlist] = {}
+
+    def offer(self, found: Inspection) -> None:
+        seen, still = found.observation, found.seconds is None
+        anatomy = "head" if may_be_head(found) else found.anatomy
+        size, rank = _OTHER_STILLS if still else _MOMENTS, seen.anatomy[ANATOMIES.index(anatomy)]
+        if anatomy == "head" and still:
+            # The operator chose every still, so of too many the most suspect are kept.
+            size, rank = _HEAD_STILLS, seen.maps[CHANNEL["lesion"]].max()
+        shortlist = self._kept.setdefault((anatomy, still), Shortlist(size, 0 if still else 1))
+        shortlist.offer(_Ranked(found, float(rank)))
+
+    def candidates(self, seen: Survey) -> list[Inspection]:
+        """A recording's doubtful heads count only if it has no clear one: sweeps are oblique."""
+        clear = {found.file for found in seen.heads}
+        kept = [
+            one.found
+            for (anatomy, still), shortlist in self._kept.items()
+            for one in shortlist.best
+            if anatomy != "head" or still or one.found.file not in clear
+        ]
+        captures = [capture.best for capture in seen.captures.values()]
+        return list({id(one.observation): one for one in (*kept, *captures, *seen.heads)}.values())

@@ -1,0 +1,165 @@
+"""The anomaly screen of one examination or one image.
+
+    lookout = Lookout()
+    seen = survey(files, inspector, on_frame=lookout.offer)
+    screening = screen_examination(seen, lookout, library=folder, model=model, names=names)
+    screening = with_sizes(screening, growth_findings)
+
+Store the result of `screen_examination` with the evidence. `with_sizes` reads no image, so apply it
+to that stored result after every correction.
+"""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gravida import growth
+from gravida.assessment.lookout import Lookout, Subject, subject_of
+from gravida.bundles.manifest import open_bundle
+from gravida.messages import say
+from gravida.planes.capture import Survey
+from gravida.planes.inspector import Inspection, load_inspector
+from gravida.screening.audit import TOO_FEW
+from gravida.screening.difference import overlay
+from gravida.screening.library import Library, Match
+from gravida.screening.result import Finding, Screened, Screening
+from gravida.screening.screener import (
+    EMBEDDING_FILE,
+    OtherObserverError,
+    Screener,
+    cephalic_index,
+)
+
+NO_BRAIN = say("No image showed a skull that could be outlined.")
+_NOT_COVERED = say("This is not a brain, and no library covers it.")
+_NO_SKULL = say("This may be a head, but its skull could not be outlined. Review it by eye.")
+_OTHER_OBSERVER = say("The screening model was made for another image model, and must be rebuilt.")
+_STALE_LIBRARY = say("The library was made with another model, so it was not used.")
+
+
+class Screen:
+    """The models of a screen. Raises `OtherObserverError` if they were not made together."""
+
+    def __init__(self, model: Path | None = None) -> None:
+        bundle = open_bundle("screening", model)
+        self.inspector = load_inspector(model)
+        self.screener = Screener.from_bundle(
+            bundle, self.inspector.observer, open_bundle("observer", model)
+        )
+        self._files = bundle.manifest.sha256
+        both = self.screener.settings.observer_sha256 + self._files[EMBEDDING_FILE]
+        # What a library records, because embeddings from two models cannot be compared.
+        self.fingerprint = hashlib.sha256(both.encode()).hexdigest()
+
+    def image(
+        self, found: Inspection, library: Library | None = None, *, draw: bool = False
+    ) -> Screened:
+        """Screen one panel. With `draw`, a head comes with its overlay."""
+        subject = subject_of(found, self.inspector)
+        place = Screened(file=found.file, frame=found.frame)
+        if subject is None:
+            return place.model_copy(update={"reason": _NO_SKULL})
+        is_head = subject.anatomy == "head"
+        if not is_head and not (library and library.holds(subject.anatomy)):
+            return place.model_copy(update={"reason": _NOT_COVERED})
+        look = self.screener.embedder.look(subject.clean, subject.region)
+        match = library.match(subject.anatomy, look.embedding) if library else Match([])
+        findings = [match.finding] if match.finding else []
+        update: dict[str, object] = {"region": subject.in_source, "nearest": match.nearest}
+        if not is_head:
+            reason = None if match.view else _NOT_COVERED
+            update |= {"view": match.view, "reason": reason, "findings": findings}
+            return place.model_copy(update=update)
+        score, index = self.screener.score(look), _shape(found, subject)
+        look.lesion_to_source[:, 2] += subject.area[:2]
+        difference = look.difference
+        jpeg = overlay(found.source.grey, subject.in_source, difference) if draw else None
+        update |= {
+            "view": "brain",
+            "score": score,
+            "cephalic_index": index,
+            "findings": [*self.screener.findings(score, index), *findings],
+            "difference": difference,
+            "overlay_base64": jpeg and b64encode(jpeg).decode(),
+        }
+        return place.model_copy(update=update)
+
+    def conclude(self, images: Iterable[Screened], library: Library | None = None) -> Screening:
+        settings = self.screener.settings
+        limits = say(
+            "The screen is not a diagnosis and misses many anomalies. It flags about {percent}% "
+            "of normal brain images, and it does not measure the ventricles.",
+            percent=round(100 * settings.false_alarm_rate, 1),
+        )
+        notes = [limits]
+        if settings.audit and settings.audit.leaks:
+            notes.append(settings.audit.message)
+        if library:
+            notes.append(library.audit.message if library.audit else TOO_FEW)
+        return Screening(
+            result="not_assessed",
+            reason=NO_BRAIN,
+            threshold=settings.threshold,
+            false_alarm_rate=settings.false_alarm_rate,
+            training_audit=settings.audit,
+            library_audit=library.audit if library else None,
+            notes=notes,
+            models=self._files,
+        ).with_images(images)
+
+
+def _shape(found: Inspection, subject: Subject) -> float | None:
+    """The cephalic index, if the outline can be trusted for one."""
+    whole = found.concepts.get("in_view")
+    if not found.scale or not subject.steady or not (whole and whole.met):
+        return None
+    return round(cephalic_index(subject.region, found.scale), 3)
+
+
+def screen_examination(
+    seen: Survey,
+    lookout: Lookout | None = None,
+    *,
+    library: Path | None = None,
+    model: Path | None = None,
+    names: Mapping[Path, str] | None = None,
+) -> Screening:
+    """Screen the survey's clearest heads, standard or not, and whatever `lookout` kept.
+
+    `result` is "unusual" (triage: review, one reason for each of `findings`), "nothing_unusual" or
+    "not_assessed"; `headline` words it. If the brain was not screened, `reason` says why, as when
+    the screening model belongs to another observer. Show `screened`, `not_screened` (worded in
+    `VIEW_NAMES`) and `notes` beside any result. `images[0]` is the most unusual image, and every
+    brain has an overlay. `names` replaces the files' paths.
+
+    Raises `InputError` if `library` is no library; `Library(folder)` tells that beforehand.
+    """
+    examples = Library(library) if library else None
+    try:
+        screen = Screen(model)
+    except OtherObserverError:
+        return Screening(result="not_assessed", reason=_OTHER_OBSERVER)
+    usable = examples if examples and examples.made_with(screen.fingerprint) else None
+    images = []
+    for found in (lookout or Lookout()).candidates(seen):
+        image = screen.image(found, usable, draw=True)
+        if image.reason != _NOT_COVERED or image.nearest:
+            file = names[Path(found.file)] if names and found.file else found.file
+            images.append(image.model_copy(update={"file": file}))
+    screening = screen.conclude(images, usable)
+    notes = [_STALE_LIBRARY] if examples and not usable else []
+    notes += [_NO_SKULL] * any(image.reason == _NO_SKULL for image in images)
+    return screening.model_copy(update={"notes": [*screening.notes, *notes]})
+
+
+def with_sizes(screening: Screening, findings: Iterable[growth.Finding]) -> Screening:
+    """Add a very small or large head and a short femur, from the growth assessment's findings.
+
+    They keep their code, `unusual_size`, so that triage can count each of them once.
+    """
+    return screening.with_findings(
+        Finding(code="unusual_size", message=finding.message)
+        for finding in findings
+        if finding.code == "unusual_size"
+    )

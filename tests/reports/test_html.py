@@ -1,0 +1,152 @@
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+import typst
+from assessment.builders import JPEG, scanned, sighting
+
+import gravida
+from gravida.ctg.assess import assess_ctg
+from gravida.ctg.simulated import simulate
+from gravida.errors import InputError
+from gravida.growth import CHARTS, Dates
+from gravida.imaging.frame import Scale
+from gravida.imaging.study import Study
+from gravida.maternal import Vitals
+from gravida.planes.timeline import Timeline
+from gravida.reports.html import report_html
+from gravida.reports.overlay import overlay
+from gravida.reports.writing import write_report
+
+MARKUP = "<b>{{ 7 }}</b> & co"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        if data.strip() and self.tags[-1][0] != "style":
+            self.texts.append(data.strip())
+
+
+def charts(html):
+    return re.findall(r"<svg.*?</svg>", html, re.S)
+
+
+@pytest.fixture(scope="module")
+def full():
+    steps = {plane: [0, 0.9, 0.2] for plane in ("head", "abdomen", "femur")}
+    timeline = Timeline(
+        file="head.dcm", frames=9, frozen_frames=0, seconds=1, step_seconds=0.4, confidence=steps
+    )
+    return scanned(
+        head=sighting("head", runners_up=[sighting("head").best]),
+        femur=sighting("femur", unmet=["left_end"]),
+        timelines=[timeline],
+        vitals=Vitals(systolic=145, diastolic=92, proteinuria="2+"),
+        observations={"heartbeat": "present"},
+        evidence={"study": Study(patient_name=MARKUP), "ctg": assess_ctg(simulate(12))},
+    ).corrected("fl=accept", "head.csp=met")
+
+
+def test_the_report_has_every_part_in_order(full):
+    page = Page(report_html(full))
+    assert [attrs["id"] for tag, attrs in page.tags if tag == "section"] == [
+        *("impression", "findings", "biometry", "planes", "timeline", "ctg", "mother"),
+        *("recommendation", "not-assessed", "limits"),
+    ]
+    text = " ".join(page.texts)
+    assert text.index("Urgent") < text.index("Impression")
+    for words in [
+        f"{full.weight.grams} g",
+        "1. Left end clear The left end of the shaft is unclear",
+        "Accepted by the clinician. Gravida's doubt: The plane is not standard.",
+        "Set by the clinician. Gravida scored it 0.99",
+        "Salomon score: 6 of 6",
+        "Runner-up",
+        "Hadlock 1985 (HC, AC, FL)",
+        "outer edge to outer edge",
+        "not a certified medical device",
+        *(str(gap.subject) for gap in full.not_assessed),
+    ]:
+        assert words in text
+
+
+def test_it_needs_no_other_file_and_users_text_stays_text(full):
+    page = Page(report_html(full))
+    assert MARKUP in page.texts
+    assert not {"b", "script", "link"} & {tag for tag, _ in page.tags}
+    links = [attrs[key] for _, attrs in page.tags for key in ("href", "src") if key in attrs]
+    assert links and all(link.startswith("data:image/jpeg") for link in links)
+
+
+def test_every_word_can_be_translated(full):
+    page = Page(report_html(full, lambda message: "§"))
+    words = {text for text in page.texts if re.search("[A-Za-z]", text)}
+    assert words == {MARKUP, "Gravida", "head.dcm", "abdomen.dcm", "femur.dcm"}
+
+
+def test_typst_draws_every_chart(full, tmp_path):
+    drawings = charts(report_html(full))
+    for number, svg in enumerate(drawings):
+        (tmp_path / f"{number}.svg").write_text(svg)
+    source = tmp_path / "all.typ"
+    source.write_text("".join(f'#image("{number}.svg")' for number in range(len(drawings))))
+    pdf = typst.compile(source, ignore_system_fonts=True)
+    assert len(drawings) == 11 and b"DCTDecode" in pdf
+
+
+def test_calipers_are_drawn_in_true_proportions():
+    reading = sighting("femur", scale=Scale(0.2, 0.4, "region")).best.reading
+    svg = ElementTree.fromstring(overlay(JPEG, reading))
+    picture, shaft = svg.find("{*}image"), svg.find("{*}polyline")
+    left, width, height = (float(picture.get(key)) for key in ("x", "width", "height"))
+    assert height / width == pytest.approx(2 * 560 / 720, rel=0.01)
+    ends = [float(number) for number in re.split("[ ,]", shaft.get("points"))]
+    expected = [left + width * 210 / 720, height / 2, left + width * 510 / 720, height / 2]
+    assert ends == pytest.approx(expected, abs=0.6)
+
+
+def test_no_dot_on_a_chart_without_a_centile():
+    assert "Weeks of gestation" not in report_html(scanned(dates=Dates()))
+
+
+def test_a_missing_plane_has_advice_and_no_calipers():
+    nearest = sighting("femur", unmet=["angle"], captured=False)
+    html = report_html(scanned(head=None, abdomen=None, femur=nearest))
+    assert "Find the skull" in html and "Level the shaft" in html
+    (picture,) = charts(html)
+    assert "#ffc24b" in picture and "#5fe3f2" not in picture
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+@pytest.mark.parametrize("ga", ["14+0", "24+3", "40+0"])
+def test_a_size_far_off_the_curves_stays_on_the_page(chart, ga):
+    sizes = {"hc": 295, "bpd": 83, "ac": 275, "fl": 60}
+    drawings = charts(report_html(gravida.assess(measurements=sizes, ga=ga, chart=chart)))
+    assert len(drawings) >= 3
+    for svg in drawings:
+        point = ElementTree.fromstring(svg).find("{*}circle")
+        assert 44 <= float(point.get("cx")) <= 374 and 12 <= float(point.get("cy")) <= 230
+
+
+def test_a_failed_write_leaves_the_earlier_report_whole(full, tmp_path, monkeypatch):
+    write_report(scanned(), tmp_path)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    room = iter([True, False])
+
+    def fill_up(_):
+        if not next(room):
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fill_up)
+    with pytest.raises(InputError, match="No space left"):
+        write_report(full, tmp_path)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
