@@ -6,9 +6,11 @@ import typer
 
 from gravida.cli.assess import assess
 from gravida.cli.ctg import ctg
+from gravida.cli.federate import federate
 from gravida.cli.growth import growth
 from gravida.cli.inspect import inspect
 from gravida.cli.maternal import maternal
+from gravida.cli.models import evaluate, train
 from gravida.cli.options import echo
 from gravida.errors import GravidaError, UsageError
 
@@ -27,6 +29,9 @@ app.command()(growth)
 app.add_typer(risk, name="risk")
 risk.command()(maternal)
 risk.command()(ctg)
+app.command()(train)
+app.command()(evaluate)
+app.add_typer(federate, name="federate")
 
 
 def main() -> None:

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gravida.cli.options import AsJson, Model
+from gravida.cli.options import AsJson, Model, echo
+from gravida.errors import UsageError
 
 if TYPE_CHECKING:
     from gravida.figures import Figure
+    from gravida.labels.label import Label
 
 STEPS = 12_000
+FINE_TUNING_STEPS = 600
 
 
 class Part(StrEnum):
@@ -28,7 +31,6 @@ Data = Annotated[
     typer.Option(
         envvar="GRAVIDA_DATA",
         metavar="DIR",
-        exists=True,
         file_okay=False,
         help="The folder of public data sets.",
     ),
@@ -44,7 +46,20 @@ def train(
         Path, typer.Option(metavar="DIR", help="Each model gets a subfolder. Use it with --model.")
     ] = Path("runs/model"),
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 20 images.")] = STEPS,
+    steps: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help=f"Batches of 20 images: {STEPS}, or {FINE_TUNING_STEPS} with --labels."
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Fine-tune the image model (of --model) on these labels."),
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Only check the --labels.")] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="With --labels, train on the public --data as well.")
+    ] = False,
     calibration: Annotated[
         Literal["minmax", "percentile", "kl"], typer.Option(help="How INT8 ranges are chosen.")
     ] = "percentile",
@@ -59,7 +74,21 @@ def train(
     ] = False,
     model: Model = None,
 ) -> None:
-    """Rebuild the models from the public data sets. Run it again to resume."""
+    """Fine-tune on your labels, or rebuild the models from public data. Run again to resume."""
+    if labels:
+        if set(parts or ()) - {Part.OBSERVER} or topology_steps or calibration != "percentile":
+            raise UsageError(
+                "--labels trains only the observer, without --topology-steps or --calibration."
+            )
+        own = checked_labels(labels)
+        if not check:
+            public = _existing(data) if replay else None
+            _fine_tune(own, public, model, out, steps or FINE_TUNING_STEPS, seed, keep_encoder)
+        return
+    if check or replay:
+        raise UsageError("--check and --replay need --labels.")
+    _existing(data)
+
     from gravida.bundles.manifest import open_bundle
     from gravida.training.parts import observer_figures, require_training_extra, with_results
 
@@ -69,21 +98,80 @@ def train(
 
     for part in [part for part in Part if part in (parts or Part)]:
         if part is Part.OBSERVER:
-            labels = public_labels(data)
+            every = public_labels(data)
             bundle = observer.train(
-                labels,
+                every,
                 out / part,
-                steps=steps,
+                steps=steps or STEPS,
                 seed=seed,
                 calibration=calibration,
                 topology_steps=topology_steps,
                 encoder=open_bundle(part, model) if keep_encoder else None,
             )
-            bundle = with_results(bundle, list(observer_figures(labels, bundle.folder)))
+            bundle = with_results(bundle, list(observer_figures(every, bundle.folder)))
         else:
             bundle = (ctg if part is Part.CTG else maternal).train(data, out / part, seed=seed)
         _show(part, bundle.manifest.results, as_json=False)
         typer.echo(f"Wrote {bundle.folder}", err=True)
+
+
+def checked_labels(folder: Path) -> "list[Label]":
+    """The folder's labels. Every problem is printed, and any problem ends the command."""
+    from gravida.labels.folder import LabelError, read_labels
+    from gravida.planes.criteria import CRITERIA
+
+    try:
+        labels = read_labels(folder, criteria=CRITERIA)
+    except LabelError as error:
+        for problem in error.problems:
+            echo(f"{error.table}, {problem}", err=True)
+        raise typer.Exit(1) from None
+    for split in ("train", "validation", "test"):
+        patients = [label.patient for label in labels if label.split == split]
+        tell(f"{split}: {len(patients)} images of {len(set(patients))} patients")
+    return labels
+
+
+def tell(line: str) -> None:
+    echo(line, err=True)
+
+
+def _existing(data: Path) -> Path:
+    if not data.is_dir():
+        raise UsageError(f"--data must be the folder of public data sets; {data} does not exist.")
+    return data
+
+
+def _fine_tune(
+    labels: "list[Label]",
+    public: Path | None,
+    model: Path | None,
+    out: Path,
+    steps: int,
+    seed: int,
+    keep_encoder: bool,
+) -> None:
+    from gravida.bundles.manifest import open_bundle
+    from gravida.training.parts import require_training_extra
+
+    old = open_bundle(Part.OBSERVER, model)
+    require_training_extra()
+    from gravida.training.fine_tune import fine_tune
+    from gravida.training.public_data import public_labels
+
+    bundle, comparison = fine_tune(
+        labels,
+        old,
+        out / Part.OBSERVER,
+        steps=steps,
+        seed=seed,
+        log=tell,
+        replay=public_labels(public) if public else (),
+        keep_encoder=keep_encoder,
+    )
+    tell(f"Wrote {bundle.folder}. It is used only where you give --model {out}.")
+    for line in comparison.lines():
+        echo(line)
 
 
 def evaluate(
@@ -101,6 +189,7 @@ def evaluate(
     from gravida.training.parts import observer_figures, require_training_extra
     from gravida.training.public_data import public_labels
 
+    _existing(data)
     for part in parts or Part:
         figures: Iterable[Figure]
         if part is Part.OBSERVER:

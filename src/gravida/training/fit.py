@@ -2,9 +2,10 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from gravida.errors import UsageError
 from gravida.files import replacing
+from gravida.training.distillation import distillation_loss
 from gravida.training.losses import Batch, observer_loss
 from gravida.training.network import Network
 from gravida.training.samples import Sampler
@@ -22,8 +24,69 @@ from gravida.training.samples import Sampler
 # A batch is two shards, one a thread: a network this small splits badly inside an operator.
 SHARDS, SHARD_SIZE = 2, 10
 LEARNING_RATE = 1.6e-3
+_FINE_TUNING_RATE = 0.05
 _WARM_UP = 150
 _CHECKPOINT_EVERY = 250
+
+
+class Trainer:
+    """The training step, for one hospital's run and for a site's share of a federated one.
+
+    With a `teacher` it fine-tunes: slowly, with the batch norms' statistics left as they are, and
+    held to the teacher's answers wherever the labels are silent.
+    """
+
+    def __init__(self, network: Network, sampler: Sampler, teacher: Network | None = None) -> None:
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        for model in filter(None, (network, teacher)):
+            model.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._sampler, self._teacher = sampler, teacher and teacher.eval()
+        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
+        shared = {id(weight): weight for weight in network.parameters()}
+        copies = (copy.deepcopy(network, dict(shared)) for _ in range(1, SHARDS))
+        self._replicas = [network, *copies]
+        self.optimiser = _optimiser(network)
+
+    def run(
+        self, paces: Mapping[int, float], *, seed: int, proximal: float = 0
+    ) -> Iterator[tuple[int, float]]:
+        """Take each numbered step at its share of the peak rate, and yield its number and loss.
+
+        `proximal` is FedProx's mu, which pulls the weights back to where this call found them.
+        """
+        weights = self._weights
+        anchors = [weight.detach().clone() for weight in weights] if proximal else []
+        caution = _FINE_TUNING_RATE if self._teacher else 1
+        with one_thread_an_operator(), ThreadPoolExecutor(SHARDS) as pool:
+            for step, pace in paces.items():
+                work = partial(self._gradients, seed, step)
+                losses, shards = zip(*pool.map(work, range(SHARDS)), strict=True)
+                for index, (first, *others) in enumerate(zip(*shards, strict=True)):
+                    weight, gradient = weights[index], sum(others, first)
+                    if proximal:
+                        gradient = gradient + proximal * (weight.detach() - anchors[index])
+                    weight.grad = torch.empty_like(weight).copy_(gradient)
+                nn.utils.clip_grad_norm_(weights, 5.0, foreach=True)
+                for group in self.optimiser.param_groups:
+                    group["lr"] = group["peak"] * pace * caution
+                self.optimiser.step()
+                yield step, sum(losses)
+
+    def _gradients(self, seed: int, step: int, shard: int) -> tuple[float, tuple[Tensor, ...]]:
+        rng, device = np.random.default_rng([seed, step, shard]), self._device
+        samples = [self._sampler.draw(rng) for _ in range(SHARD_SIZE)]
+        fields = zip(*samples, strict=True)
+        batch = Batch(*(torch.from_numpy(np.stack(field)).to(device) for field in fields))
+        grey = batch.grey[:, None].float()
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            outputs = self._replicas[shard].train(not self._teacher)(grey)
+            with torch.no_grad():
+                taught = self._teacher and self._teacher(grey)
+        loss = observer_loss(outputs, batch)
+        if taught:
+            loss = loss + distillation_loss(outputs, taught, batch)
+        loss = loss / SHARDS
+        return loss.item(), torch.autograd.grad(loss, self._weights)
 
 
 def fit(
@@ -34,52 +97,30 @@ def fit(
     seed: int,
     checkpoint: Path,
     progress: Callable[[int, float], None],
+    teacher: Network | None = None,
 ) -> Network:
     """Train on from `checkpoint` if it exists, and return the weights' moving average.
 
     Each batch depends on the seed and the step alone, so a resumed run equals an unbroken one.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)  # type: ignore[no-untyped-call]
-    optimiser = _optimiser(network)
+    trainer = Trainer(network, sampler, teacher)
+    # In a short run a long average would still hold the starting weights.
+    blend = get_ema_multi_avg_fn(min(0.995, max(0, 1 - 20 / steps)))  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
     parts: dict[str, nn.Module | torch.optim.Optimizer] = {
         "network": network,
         "average": average,
-        "optimiser": optimiser,
+        "optimiser": trainer.optimiser,
     }
     run = {"steps": steps, "seed": seed, "images": sampler.fingerprint}
-    done = _resume(checkpoint, run, parts)
-
-    weights = [weight for weight in network.parameters() if weight.requires_grad]
-    shared = {id(weight): weight for weight in network.parameters()}
-    replicas = [network, *(copy.deepcopy(network, dict(shared)) for _ in range(1, SHARDS))]
-
-    def gradients(step: int, shard: int) -> tuple[float, tuple[Tensor, ...]]:
-        rng = np.random.default_rng([seed, step, shard])
-        samples = [sampler.draw(rng) for _ in range(SHARD_SIZE)]
-        fields = zip(*samples, strict=True)
-        batch = Batch(*(torch.from_numpy(np.stack(field)).to(device) for field in fields))
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-            outputs = replicas[shard].train()(batch.grey[:, None].float())
-        loss = observer_loss(outputs, batch) / SHARDS
-        return loss.item(), torch.autograd.grad(loss, weights)
-
-    with one_thread_an_operator(), ThreadPoolExecutor(SHARDS) as pool:
-        for step in range(done, steps):
-            losses, shards = zip(*pool.map(gradients, [step] * SHARDS, range(SHARDS)), strict=True)
-            for weight, first, *others in zip(weights, *shards, strict=True):
-                weight.grad = torch.empty_like(weight).copy_(sum(others, first))
-            nn.utils.clip_grad_norm_(weights, 5.0, foreach=True)
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * _schedule(step, steps)
-            optimiser.step()
-            average.update_parameters(network)
-            progress(step + 1, sum(losses))
-            if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == steps:
-                with replacing(checkpoint) as draft:
-                    states = {name: part.state_dict() for name, part in parts.items()}
-                    torch.save({"run": run, "step": step + 1, **states}, draft)
+    paces = {step: pace_at(step, steps) for step in range(_resume(checkpoint, run, parts), steps)}
+    for step, loss in trainer.run(paces, seed=seed):
+        average.update_parameters(network)
+        progress(step + 1, loss)
+        if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == steps:
+            with replacing(checkpoint) as draft:
+                states = {name: part.state_dict() for name, part in parts.items()}
+                torch.save({"run": run, "step": step + 1, **states}, draft)
     network.load_state_dict(average.module.state_dict())
     return network.cpu().eval()
 
@@ -101,8 +142,10 @@ def _optimiser(network: Network) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
 
-def _schedule(step: int, steps: int) -> float:
-    return min(1, (step + 1) / _WARM_UP) * (0.505 + 0.495 * math.cos(math.pi * step / steps))
+def pace_at(step: float, steps: int) -> float:
+    """The share of the peak learning rate: a warm-up, then a cosine."""
+    warm_up = min(_WARM_UP, steps / 10)
+    return min(1, (step + 1) / warm_up) * (0.505 + 0.495 * math.cos(math.pi * step / steps))
 
 
 def _resume(

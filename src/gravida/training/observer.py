@@ -1,16 +1,19 @@
 """Build the observer bundle: the encoder, then everything that depends on it."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 import torch
+from pydantic import JsonValue
 from rich.console import Console
 from rich.progress import Progress
 
 from gravida.anatomy import MEASURES, Measure
 from gravida.bundles.manifest import Bundle, Manifest, write_bundle
+from gravida.geometry import Floats
 from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
 from gravida.observer.canvas import HEIGHT, MAPS, WIDTH
@@ -22,6 +25,7 @@ from gravida.training import weights
 from gravida.training.concept_heads import fit_heads
 from gravida.training.concept_labels import graded_views
 from gravida.training.fit import fit, one_thread_an_operator
+from gravida.training.gains import GAIN_IMAGES, MEAN_ERRORS_TO_95, sets_gain
 from gravida.training.network import ENCODER, Network
 from gravida.training.public_data import CREDITS
 from gravida.training.quantise import Calibration, export_observer, quantise_observer
@@ -30,9 +34,6 @@ from gravida.training.topology import Mended, fit_topology
 
 CHECKPOINT = "checkpoint.pt"
 _CALIBRATION_IMAGES = 192
-# 95% of Laplace errors lie within three mean errors. A quantile of so few would be one outlier.
-_MEAN_ERRORS_TO_95 = 3.0
-_GAIN_IMAGES = 150
 
 
 def train(
@@ -56,9 +57,9 @@ def train(
             if encoder:
                 model = weights.unpack(encoder)
             else:
-                model = _train_network(sampler, out / CHECKPOINT, steps, seed, bars)
+                model = train_network(sampler, out / CHECKPOINT, steps, seed, bars)
             if topology_steps:
-                network = model.network if isinstance(model, Mended) else model
+                network = network_of(model)
                 bar = bars.add_task("Topology stage", total=topology_steps)
                 stage = fit_topology(
                     network,
@@ -70,9 +71,7 @@ def train(
                 model = Mended(network, stage)
 
         console.log(f"Quantising to INT8 with {calibration} calibration")
-        rng = np.random.default_rng(seed)
-        canvases = (sampler.draw(rng).grey for _ in range(_CALIBRATION_IMAGES))
-        int8 = quantise_observer(export_observer(model), canvases, calibration)
+        int8 = calibrated_int8(model, sampler, seed, calibration)
         observer = Observer(int8)
         console.log("Fitting the concepts and the predictor")
         views = (graded_views(observer, some, seed) for some in (training, validation))
@@ -82,29 +81,69 @@ def train(
         accuracy = _accuracy(raw, training, validation)
 
     run = encoder.manifest.settings["run"] if encoder else {"steps": steps, "seed": seed}
-    manifest = Manifest(
+    manifest = new_manifest(CREDITS, {"run": run, "calibration": calibration})
+    return write_bundle(out, with_accuracy(manifest, accuracy), bundle_files(model, int8, heads))
+
+
+def network_of(model: Network | Mended) -> Network:
+    return model.network if isinstance(model, Mended) else model
+
+
+def calibrated_int8(
+    model: Network | Mended, sampler: Sampler, seed: int, calibration: Calibration = "percentile"
+) -> bytes:
+    rng = np.random.default_rng(seed)
+    canvases = (sampler.draw(rng).grey for _ in range(_CALIBRATION_IMAGES))
+    return quantise_observer(export_observer(model), canvases, calibration)
+
+
+def new_manifest(
+    sources: Sequence[str], settings: dict[str, JsonValue], licence: str = "CC-BY-NC-SA-4.0"
+) -> Manifest:
+    return Manifest(
         kind="observer",
         inputs=[f"grey: uint8 (1, 1, {HEIGHT}, {WIDTH})"],
         outputs=["names", f"maps: {', '.join(MAPS)}", "features", "pooled"],
-        training_data=[f"ImageNet weights: timm/{ENCODER}, Apache-2.0", *CREDITS],
-        licence="CC-BY-NC-SA-4.0",
-        settings={
-            "run": run,
-            "calibration": calibration,
-            "accuracy": {name: one.model_dump() for name, one in accuracy.items()},
-        },
+        training_data=[f"ImageNet weights: timm/{ENCODER}, Apache-2.0", *sources],
+        licence=licence,
+        settings=settings,
     )
-    files = {
+
+
+def derived_manifest(old: Bundle, sources: Sequence[str], **settings: JsonValue) -> Manifest:
+    """For a model trained on from `old`, whose credits it inherits but not its results."""
+    before = old.manifest
+    changes = {
+        "training_data": [*before.training_data, *sources],
+        "settings": before.settings | {"parent": before.sha256[INT8_FILE]} | settings,
+    }
+    return before.model_copy(update=changes | {"results": [], "sha256": {}})
+
+
+def with_accuracy(manifest: Manifest, accuracy: Mapping[Measure, Accuracy]) -> Manifest:
+    stored = {"accuracy": {name: one.model_dump() for name, one in accuracy.items()}}
+    return manifest.model_copy(update={"settings": manifest.settings | stored})
+
+
+def bundle_files(
+    model: Network | Mended, int8: bytes, heads: dict[str, Floats]
+) -> dict[str, bytes]:
+    return {
         INT8_FILE: int8,
         HEADS_FILE: safetensors.numpy.save(heads),
         weights.FLOAT_FILE: weights.pack(model),
     }
-    return write_bundle(out, manifest, files)
 
 
-def _train_network(
-    sampler: Sampler, checkpoint: Path, steps: int, seed: int, bars: Progress
+def train_network(
+    sampler: Sampler,
+    checkpoint: Path,
+    steps: int,
+    seed: int,
+    bars: Progress,
+    start: Network | None = None,
 ) -> Network:
+    """Train from ImageNet weights, or fine-tune `start` in place."""
     torch.manual_seed(seed)
     bar, losses = bars.add_task("Observer", total=steps), []
 
@@ -115,8 +154,15 @@ def _train_network(
             bars.console.log(f"Step {step} of {steps}: loss {np.mean(losses):.3f}")
             losses.clear()
 
-    network = Network(pretrained=not checkpoint.is_file())
-    return fit(network, sampler, steps=steps, seed=seed, checkpoint=checkpoint, progress=progress)
+    return fit(
+        start or Network(pretrained=not checkpoint.is_file()),
+        sampler,
+        steps=steps,
+        seed=seed,
+        checkpoint=checkpoint,
+        progress=progress,
+        teacher=copy.deepcopy(start),
+    )
 
 
 def _accuracy(
@@ -130,13 +176,8 @@ def _accuracy(
     measured: dict[Path, dict[Measure, float]] = {}
 
     def ratios(labels: Sequence[Label], name: Measure) -> list[float]:
-        # HC18's outer skull defines HC, so only its heads may set that gain and error.
-        chosen = [
-            label
-            for label in labels
-            if name in label.lengths_px and not (name == "hc" and "bpd" in label.lengths_px)
-        ]
-        chosen = chosen[:: 1 + len(chosen) // _GAIN_IMAGES]
+        chosen = [label for label in labels if sets_gain(label, name)]
+        chosen = chosen[:: 1 + len(chosen) // GAIN_IMAGES]
         new = [label for label in chosen if label.image not in measured]
         measured.update(zip((label.image for label in new), in_parallel(lengths, new), strict=True))
         return [
@@ -151,6 +192,6 @@ def _accuracy(
         every = [*ratios(training, name), *held_out]
         gain = 1 / float(np.median(every)) if every else 1.0
         # With nothing held out the error is unknown, and the interval says so.
-        error = _MEAN_ERRORS_TO_95 * np.abs(gain * held_out - 1).mean() if held_out.size else 1
+        error = MEAN_ERRORS_TO_95 * np.abs(gain * held_out - 1).mean() if held_out.size else 1
         accuracy[name] = Accuracy(gain=round(gain, 4), error=round(min(1, float(error)), 4))
     return accuracy

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from gravida.bundles.manifest import Bundle, open_bundle, write_bundle
-from gravida.errors import GravidaError
+from gravida.bundles.manifest import MANIFEST, Bundle, open_bundle, write_bundle
+from gravida.errors import GravidaError, UsageError
 from gravida.figures import Figure
 from gravida.labels.label import Label, Split
 from gravida.planes.inspector import Inspector
@@ -17,6 +17,19 @@ def require_training_extra() -> None:
         raise GravidaError(
             'This needs the training extra. In a clone of Gravida, run: pip install ".[train]"'
         )
+
+
+def require_federation_extra() -> None:
+    require_training_extra()
+    if not find_spec("flwr"):
+        raise GravidaError(
+            'This needs the federation extra. In a clone of Gravida, run: pip install ".[federate]"'
+        )
+
+
+def require_unused(out: Path) -> None:
+    if (out / MANIFEST).exists():
+        raise UsageError(f"{out} already holds a model. Choose another --out.")
 
 
 def observer_figures(
