@@ -50,5 +50,5 @@ class Label(Record):
         """The label of this image after an affine warp, which voids its lengths and scale."""
         marks = {name: mark and mark.mapped(matrix) for name, mark in self.landmarks.items()}
         outline = self.outline and self.outline.mapped(matrix)
-        void = {"lengths_px": {}, "pixel_size": None, "pixel_aspect": 1.0}
+        void: dict[str, object] = {"lengths_px": {}, "pixel_size": None, "pixel_aspect": 1.0}
         return self.model_copy(update={"outline": outline, "landmarks": marks} | void)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
-from gravida.anatomy import ANATOMIES, BRAIN_PLANES, LANDMARKS, MEASURES, PLANES, Plane
+from gravida.anatomy import ANATOMIES, BRAIN_PLANES, LANDMARKS, MEASURES, PLANES, Measure, Plane
 from gravida.errors import InputError
 from gravida.geometry import Ellipse
 from gravida.imaging.frame import Frame, Pixels
@@ -99,11 +99,12 @@ class LabelRow:
                 found = shapes.parse_ellipse(text)
             return shapes.check_shape(found, size, line=line)
 
-        def calipers(text: str) -> tuple[Ellipse | None, dict[Any, float]]:
+        def calipers(text: str) -> tuple[Ellipse | None, dict[Measure, float]]:
             spanned, lengths = shapes.parse_calipers(text, cast(Plane, anatomy), aspect)
             return shapes.check_shape(spanned, size, line=femur), lengths
 
-        outline, lengths = None, {}
+        outline = None
+        lengths: dict[Measure, float] = {}
         if self._only_for(anatomy, "calipers", PLANES):
             outline, lengths = self._cell("calipers", calipers) or (None, {})
         if self._only_for(anatomy, "outline", PLANES):

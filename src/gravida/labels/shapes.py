@@ -70,7 +70,7 @@ def read_mask(path: Path, size: tuple[int, ...], *, line: bool) -> Ellipse:
                     f"the mask is {mask.width} × {mask.height} and its image {size[1]} × {size[0]}."
                 )
             coloured = mask.convert("RGB") if mask.mode == "RGBA" else mask
-            marked = np.atleast_3d(np.asarray(coloured)).any(axis=2).astype(np.uint8)
+            marked = np.asarray(np.atleast_3d(np.asarray(coloured)).any(axis=2), np.uint8)
     except (OSError, Image.DecompressionBombError):
         raise InputError(f"the mask {path.name!r} is not a readable PNG file.") from None
     if marked.mean() > 0.9:

@@ -10,7 +10,7 @@ from gravida.anatomy import PLANES
 from gravida.figures import Figure, mean_figure, share_figure
 from gravida.imaging.frame import Frame
 from gravida.labels.label import Label
-from gravida.planes.criteria import MET_FROM
+from gravida.planes.criteria import CRITERIA, MET_FROM
 from gravida.planes.inspector import Inspection, Inspector
 from gravida.planes.stream import in_parallel
 from gravida.records import Record
@@ -119,10 +119,10 @@ def _scores(label: Label, found: Inspection) -> Iterator[tuple[str, float]]:
     group = group_of(label.anatomy)
     yield "Plane right: all", (right := group_of(found.anatomy) == group)
     yield f"Plane right: {group}", right
-    for name, length in label.lengths_px.items():
+    for measure, length in label.lengths_px.items():
         # An image that gets no measurement counts as wholly wrong.
-        ratio = found.measurements_px.get(name, 0) / length
-        yield _ERROR + name.upper(), min(100, 100 * abs(ratio - 1))
+        ratio = found.measurements_px.get(measure, 0) / length
+        yield _ERROR + measure.upper(), min(100, 100 * abs(ratio - 1))
     if label.anatomy not in PLANES:
         return
     grades = human_grades(label)
@@ -130,13 +130,13 @@ def _scores(label: Label, found: Inspection) -> Iterator[tuple[str, float]]:
         yield "Good image called standard", right and found.standard
     else:
         yield "Poor image not called standard", not found.standard
-    for name in sorted({*label.grades, *label.landmarks}):
-        met = grades[name] >= MET_FROM
-        if name != "ventricle":
-            concept = found.concepts.get(name) if right else None
-            truth = "met" if met else "unmet"
-            hit = concept is not None and concept.met == met
-            yield f"Criterion right: {label.anatomy} {name}, where {truth}", hit
+    for name in sorted({*label.grades, *label.landmarks} & CRITERIA[label.anatomy].keys()):
+        # A criterion that is not assessed flags nothing, so learning to say "met" earns no credit.
+        flagged = name in found.concepts and found.concepts[name].met is False
+        if grades[name] >= MET_FROM:
+            yield f"Not flagged where met: {label.anatomy} {name}", right and not flagged
+        else:
+            yield f"Flagged where unmet: {label.anatomy} {name}", right and flagged
 
 
 def _with_fault(

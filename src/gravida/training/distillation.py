@@ -23,7 +23,7 @@ def distillation_loss(outputs: Outputs, taught: Outputs, batch: Batch) -> Tensor
     maps = ((interest * gaps).sum((-2, -1)) / (interest.sum((-2, -1)) + 20)).sum(1).mean()
 
     (anatomy, old_anatomy), (brain, old_brain), (slant, old_slant) = zip(
-        new.names.split(NAME_WIDTHS, 1), old.names.split(NAME_WIDTHS, 1), strict=True
+        torch.split(new.names, NAME_WIDTHS, 1), torch.split(old.names, NAME_WIDTHS, 1), strict=True
     )
     # The anatomy is always labelled, but only the teacher knows the classes that a hospital lacks.
     names = (

@@ -167,7 +167,7 @@ def _resume(
 def _has_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

@@ -72,7 +72,7 @@ def blend(voices: Sequence[tuple[Heads, float]]) -> Heads:
 
     Weights that were fitted apart cannot be averaged, so the hidden layers are set side by side.
     """
-    joined = {}
+    joined: Heads = {}
     for name in sorted(set().union(*(names_of(heads) for heads, _ in voices))):
         members = [(head, say) for heads, say in voices if (head := layers(heads, name))]
         total = sum(say for _, say in members)

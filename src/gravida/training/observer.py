@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from rich.console import Console
 from rich.progress import Progress
 
-from gravida.anatomy import MEASURES, Measure
+from gravida.anatomy import Measure
 from gravida.bundles.manifest import Bundle, Manifest, write_bundle
 from gravida.geometry import Floats
 from gravida.imaging.reading import read_frame
@@ -25,7 +25,7 @@ from gravida.training import weights
 from gravida.training.concept_heads import fit_heads
 from gravida.training.concept_labels import graded_views
 from gravida.training.fit import fit, one_thread_an_operator
-from gravida.training.gains import GAIN_IMAGES, MEAN_ERRORS_TO_95, sets_gain
+from gravida.training.gains import GAIN_IMAGES, MEAN_ERRORS_TO_95, UNCALIBRATED, sets_gain
 from gravida.training.network import ENCODER, Network
 from gravida.training.public_data import CREDITS
 from gravida.training.quantise import Calibration, export_observer, quantise_observer
@@ -74,13 +74,14 @@ def train(
         int8 = calibrated_int8(model, sampler, seed, calibration)
         observer = Observer(int8)
         console.log("Fitting the concepts and the predictor")
-        views = (graded_views(observer, some, seed) for some in (training, validation))
-        heads = fit_heads(*views, seed=seed)
+        views, held_out = (graded_views(observer, some, seed) for some in (training, validation))
+        heads = fit_heads(views, held_out, seed=seed)
         console.log("Measuring the calipers' error on validation patients")
-        raw = Inspector(observer, heads, {m: Accuracy() for of in MEASURES.values() for m in of})
+        raw = Inspector(observer, heads, UNCALIBRATED)
         accuracy = _accuracy(raw, training, validation)
 
-    run = encoder.manifest.settings["run"] if encoder else {"steps": steps, "seed": seed}
+    run: JsonValue = {"steps": steps, "seed": seed}
+    run = encoder.manifest.settings["run"] if encoder else run
     manifest = new_manifest(CREDITS, {"run": run, "calibration": calibration})
     return write_bundle(out, with_accuracy(manifest, accuracy), bundle_files(model, int8, heads))
 

@@ -1,6 +1,7 @@
 """Lead a federation from its first round to an ordinary bundle. No image is ever here."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -24,7 +25,7 @@ from gravida.training.federation.arrays import (
     with_constants,
 )
 from gravida.training.federation.rounds import Plan, Rounds, count_fault, shape_fault, weight_fault
-from gravida.training.federation.wire import Arrays, Log
+from gravida.training.federation.wire import Arrays, Log, Settings
 from gravida.training.fine_tune import too_few_for_encoder
 from gravida.training.fit import one_thread_an_operator
 from gravida.training.network import Network
@@ -75,8 +76,12 @@ def coordinate(
         manifest = observer.derived_manifest(old, sources, federation=plan.model_dump())
     else:
         run = plan.model_dump(include={"steps", "seed"})
-        settings = {"run": run, "calibration": "percentile", "federation": plan.model_dump()}
-        manifest = observer.new_manifest(sources, {**settings}, _LICENCE)
+        settings: dict[str, Any] = {
+            "run": run,
+            "calibration": "percentile",
+            "federation": plan.model_dump(),
+        }
+        manifest = observer.new_manifest(sources, settings, _LICENCE)
     bundle = write_bundle(out, observer.with_accuracy(manifest, accuracy), files)
     (out / CHECKPOINT).unlink()
     log(f"Wrote {out}")
@@ -92,8 +97,8 @@ def _calibrate(rounds: Rounds, model: Network | Mended) -> bytes:
     like, trained = constants_of(graph), weights_of(observer.network_of(model))
     rounds.roll_call()
     for site in sorted(rounds.images, key=rounds.size, reverse=True):
-        task = {site: {"task": "calibrate"}}
-        if answers := rounds.ask(task, trained, lambda arrays: shape_fault(arrays, like)):  # type: ignore[arg-type]
+        task: dict[str, Settings] = {site: {"task": "calibrate"}}
+        if answers := rounds.ask(task, trained, lambda arrays: shape_fault(arrays, like)):
             return with_constants(graph, answers[site])
     raise GravidaError("No site could calibrate the model. Run the same command again to resume.")
 

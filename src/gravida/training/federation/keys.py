@@ -75,9 +75,10 @@ def make_keys(out: Path, hosts: Sequence[str], sites: Sequence[str], *, days: in
 
 
 def read_keys(folder: Path, *, coordinator: bool) -> Keys:
+    _, certificate_file, key_file = paths = [folder / file for file in _FILES]
     try:
-        keys = Keys(*((folder / file).read_bytes() for file in _FILES))
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(*(folder / f for f in _FILES[1:]))
+        keys = Keys(*(path.read_bytes() for path in paths))
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(certificate_file, key_file)
         x509.load_pem_x509_certificate(keys.authority)
         certificate = x509.load_pem_x509_certificate(keys.certificate)
     except (OSError, ValueError):

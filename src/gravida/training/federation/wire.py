@@ -72,7 +72,7 @@ class Sites:
     def Join(  # noqa: N802 (the name of Flower's remote call)
         self, requests: Iterator[ClientMessage], context: grpc.ServicerContext
     ) -> Iterator[ServerMessage]:
-        name = b"".join(context.auth_context().get("x509_common_name", [])).decode()
+        name = b"".join(context.peer_identities() or ()).decode()
         if name not in self.roster:
             self._log(f"Refused {name}, which is not on the list of sites.")
             context.abort(grpc.StatusCode.PERMISSION_DENIED, "not on the list of sites")
@@ -112,7 +112,7 @@ def listen(
     """Yield the sites and the bound address. After an error they are left to reconnect."""
     host, sites = host_of(address), Sites(roster, log)
     server = grpc.server(ThreadPoolExecutor(2 * len(roster) + 4), options=_OPTIONS)
-    add_FlowerServiceServicer_to_server(sites, server)  # type: ignore[no-untyped-call]
+    add_FlowerServiceServicer_to_server(sites, server)  # type: ignore[arg-type]
     credentials = grpc.ssl_server_credentials(
         [(keys.key, keys.certificate)], keys.authority, require_client_auth=True
     )
@@ -140,7 +140,7 @@ def answer(
         reason = "a site with these keys is connected already"
         try:
             with grpc.secure_channel(f"dns:///{address}", credentials, _OPTIONS) as channel:
-                orders = FlowerServiceStub(channel).Join(iter(replies.get, None))  # type: ignore[no-untyped-call]
+                orders = FlowerServiceStub(channel).Join(iter(replies.get, None))
                 for order in orders:
                     heard = True
                     if order.HasField("reconnect_ins"):
