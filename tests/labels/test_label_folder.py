@@ -73,7 +73,7 @@ def test_every_problem_is_listed_with_its_line(folder):
     (folder / "broken.png").write_text("no picture")
     found = problems(
         folder,
-        "image,patient,split,anatomy,outline,csp,grade_no_kidney,grade_kidny,findings,colour\n"
+        "image,patient,split,anatomy,outline,csp,grade_no_kidney,grade_kidny,findings,calliper\n"
         "a.png,1,train,head\n"
         "b.png,1,test,head\n"
         "copy.bmp,2,test,head\n"
@@ -85,7 +85,7 @@ def test_every_problem_is_listed_with_its_line(folder):
         "broken.png,5,,head\n",
     )
     expected = [
-        "header: 'colour' is not a column",
+        "header: 'calliper' is not a column. Is it meant to be calipers?",
         "line 3: split: this patient is in test here, and in train on line 2",
         "line 4: image: the same picture is in test here, and in train on line 2",
         "line 5: grade_no_kidney: allowed are numbers from 0 to 10; got 11",
@@ -118,12 +118,18 @@ def test_every_problem_is_listed_with_its_line(folder):
         ("outline", "150 100 80 0 0", "at least 2 pixels"),
         ("outline", "b.png", "must be black"),
         ("fl_px", "80", "only for femur"),
-        ("hc (mm)", "200", "not a column"),
     ],
 )
 def test_a_wrong_cell_is_named(folder, columns, cells, words):
     (only,) = problems(folder, f"image,patient,anatomy,{columns}\na.png,1,head,{cells}\n")
     assert words in only
+
+
+def test_a_hospitals_own_column_is_named_and_skipped(folder):
+    expected, notes = read(folder, "image,patient,anatomy\na.png,1,head\n"), []
+    (folder / "labels.csv").write_text("image,patient,anatomy,Remarks\na.png,1,head,again\n")
+    assert read_labels(folder, note=notes.append) == expected
+    assert notes == ["The column 'Remarks' is not part of the format, and is not read."]
 
 
 def test_a_folder_without_a_table_is_refused(folder):

@@ -52,6 +52,7 @@ def test_grading_a_criterion_teaches_it_and_changes_nothing_else(tmp_path):
     assert "Criteria learned for the first time: abdomen.no_kidney" in done.stderr
     assert "Flagged where unmet: abdomen no_kidney: 0.0% before, 100.0% now" in done.stdout
     assert "rule out a loss on: head, femur, other views" in done.stdout
+    assert "screen brains" not in done.stdout
 
     new = open_bundle("observer", tmp_path / "out")
     assert new.read(INT8_FILE) == OLD.read(INT8_FILE)
@@ -71,6 +72,7 @@ def test_a_tuned_encoder_keeps_what_the_labels_leave_out(every_plane, tmp_path, 
     monkeypatch.setattr(observer, "_CALIBRATION_IMAGES", 32)
     done = train(every_plane, tmp_path, "--steps", 3)
     assert "too few test patients to tell" in done.stdout
+    assert "does not screen brains until" in done.stdout
     new = open_bundle("observer", tmp_path)
     assert new.read(INT8_FILE) != OLD.read(INT8_FILE)
     assert local_heads.names_of(heads_of(new)) == local_heads.names_of(heads_of(OLD))

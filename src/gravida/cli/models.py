@@ -121,7 +121,7 @@ def checked_labels(folder: Path) -> "list[Label]":
     from gravida.planes.criteria import CRITERIA
 
     try:
-        labels = read_labels(folder, criteria=CRITERIA)
+        labels = read_labels(folder, criteria=CRITERIA, note=tell)
     except LabelError as error:
         for problem in error.problems:
             echo(f"{error.table}, {problem}", err=True)
@@ -152,7 +152,7 @@ def _fine_tune(
     keep_encoder: bool,
 ) -> None:
     from gravida.bundles.manifest import open_bundle
-    from gravida.training.parts import require_training_extra
+    from gravida.training.parts import require_training_extra, screening_notice
 
     old = open_bundle(Part.OBSERVER, model)
     require_training_extra()
@@ -170,7 +170,7 @@ def _fine_tune(
         keep_encoder=keep_encoder,
     )
     tell(f"Wrote {bundle.folder}. It is used only where you give --model {out}.")
-    for line in comparison.lines():
+    for line in (*screening_notice(bundle), *comparison.lines()):
         echo(line)
 
 

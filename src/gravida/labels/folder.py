@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 from PIL import Image
@@ -15,7 +16,7 @@ from gravida.labels.columns import ABSENT, COLUMNS, FORMAT, GRADE, LENGTHS, TABL
 from gravida.labels.label import Label
 from gravida.labels.row import Criteria, LabelRow, digest_of
 from gravida.labels.shapes import ellipse_text
-from gravida.tables import Table, read_table
+from gravida.tables import Table, read_table, squash
 
 _TABLES = [f"{TABLE}{suffix}" for suffix in (".csv", ".xlsx", ".ods")]
 _GRADE_HEADER = re.compile(r"grade[\W_]+([a-z][\w -]*)", re.IGNORECASE)
@@ -30,18 +31,24 @@ class LabelError(InputError):
         self.table, self.problems = table, problems
 
 
-def read_labels(folder: Path, *, criteria: Criteria | None = None) -> list[Label]:
+def read_labels(
+    folder: Path, *, criteria: Criteria | None = None, note: Callable[[str], None] | None = None
+) -> list[Label]:
     """Every row's label, or a `LabelError` that lists every problem.
 
     With `criteria`, the names of each plane's criteria, a grade for any other is a problem.
+    `note` is told of columns that are not read.
     """
     table = _open(folder)
     rows = [LabelRow(table, row, criteria) for row in table.rows]
     labels = list(_with_splits(rows))
-    problems = [
-        f"header: {header!r} is not a column of the format. Put free text under notes."
-        for header in table.ignored
-    ]
+    problems = []
+    for header in table.ignored:
+        # A misspelt column would lose its labels, while a hospital's own columns do no harm.
+        if meant := get_close_matches(squash(header), [*COLUMNS, GRADE + "name"], 1, cutoff=0.7):
+            problems.append(f"header: {header!r} is not a column. Is it meant to be {meant[0]}?")
+        elif note:
+            note(f"The column {header!r} is not part of the format, and is not read.")
     problems += [f"line {row.number}: {problem}" for row in rows for problem in row.problems]
     if problems:
         raise LabelError(table.path, problems)

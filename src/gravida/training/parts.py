@@ -8,6 +8,7 @@ from gravida.bundles.manifest import MANIFEST, Bundle, open_bundle, write_bundle
 from gravida.errors import GravidaError, UsageError
 from gravida.figures import Figure
 from gravida.labels.label import Label, Split
+from gravida.observer.observer import INT8_FILE
 from gravida.planes.inspector import Inspector
 from gravida.training import concept_scores, observer_scores
 
@@ -30,6 +31,16 @@ def require_federation_extra() -> None:
 def require_unused(out: Path) -> None:
     if (out / MANIFEST).exists():
         raise UsageError(f"{out} already holds a model. Choose another --out.")
+
+
+def screening_notice(bundle: Bundle) -> Iterator[str]:
+    """The screening model reads one encoder's features, and refuses any other's."""
+    if bundle.manifest.sha256[INT8_FILE] != open_bundle("observer").manifest.sha256[INT8_FILE]:
+        folder = bundle.folder.parent
+        yield (
+            "This model has its own encoder, so it does not screen brains until you run: "
+            f"gravida train screening --model {folder} --out {folder}"
+        )
 
 
 def observer_figures(

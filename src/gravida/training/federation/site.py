@@ -20,6 +20,7 @@ from gravida.training.federation.rounds import Plan
 from gravida.training.federation.wire import Arrays, Log, Settings
 from gravida.training.fit import Trainer, one_thread_an_operator, pace_at
 from gravida.training.network import Network
+from gravida.training.parts import screening_notice
 from gravida.training.samples import Sampler
 
 
@@ -98,7 +99,7 @@ class Site:
         comparison = compare(
             Inspector.from_bundle(self._old), Inspector.from_bundle(bundle), self._labels
         )
-        for line in comparison.lines():
+        for line in (*screening_notice(bundle), *comparison.lines()):
             self._log(line)
         found = [change.outcome for change in comparison.changes]
         return {"outcomes": np.array(list(map(found.count, OUTCOMES)), np.int64)}
