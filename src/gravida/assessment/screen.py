@@ -11,7 +11,7 @@ to that stored result after every correction.
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from gravida import growth
@@ -20,6 +20,7 @@ from gravida.bundles.manifest import open_bundle
 from gravida.messages import say
 from gravida.planes.capture import Survey
 from gravida.planes.inspector import Inspection, load_inspector
+from gravida.planes.stream import OnError, analyse, frames_of
 from gravida.screening.audit import TOO_FEW
 from gravida.screening.difference import overlay
 from gravida.screening.library import Library, Match
@@ -85,6 +86,33 @@ class Screen:
         }
         return place.model_copy(update=update)
 
+    def frames(
+        self,
+        files: Sequence[Path],
+        library: Library | None = None,
+        *,
+        pixel_size: float | None = None,
+        ga_days: int | None = None,
+        draw: bool = False,
+        on_error: OnError | None = None,
+    ) -> Iterator[Screening]:
+        """Each frame by itself, its most unusual panel first. An age adds the size findings."""
+        if library:
+            library.require_model(self.fingerprint)
+        dates = None if ga_days is None else growth.Dates(ga_days=ga_days)
+        images: list[Screened] = []
+        sizes: list[growth.Finding] = []
+        for panels in analyse(
+            frames_of(files, pixel_size), self.inspector.inspect_panels, on_error
+        ):
+            if panels[0].frozen:
+                images = [one.model_copy(update={"frame": panels[0].frame}) for one in images]
+            else:
+                panels = [self.inspector.measure(one) if dates else one for one in panels]
+                images = [self.image(one, library, draw=draw) for one in panels]
+                sizes = [finding for one in panels if dates for finding in _sizes(one, dates)]
+            yield with_sizes(self.conclude(images, library), sizes)
+
     def conclude(self, images: Iterable[Screened], library: Library | None = None) -> Screening:
         settings = self.screener.settings
         limits = say(
@@ -115,6 +143,14 @@ def _shape(found: Inspection, subject: Subject) -> float | None:
     if not found.scale or not subject.steady or not (whole and whole.met):
         return None
     return round(cephalic_index(subject.region, found.scale), 3)
+
+
+def _sizes(found: Inspection, dates: growth.Dates) -> list[growth.Finding]:
+    """A length from a poor plane or unsteady calipers is doubtful, and gives no finding."""
+    if not found.standard or found.doubts:
+        return []
+    sizes = {name: growth.Size(mm=mm) for name, mm in found.measurements_mm.items()}
+    return list(growth.assess_growth(dates, sizes).findings)
 
 
 def screen_examination(

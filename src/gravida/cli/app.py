@@ -9,9 +9,11 @@ from gravida.cli.ctg import ctg
 from gravida.cli.federate import federate
 from gravida.cli.growth import growth
 from gravida.cli.inspect import inspect
+from gravida.cli.library import library
 from gravida.cli.maternal import maternal
 from gravida.cli.models import evaluate, train
 from gravida.cli.options import echo
+from gravida.cli.screen import screen
 from gravida.errors import GravidaError, UsageError
 
 app = typer.Typer(
@@ -26,6 +28,8 @@ risk = typer.Typer(help="Explain the risk in vital signs or a CTG.", no_args_is_
 app.command()(assess)
 app.command()(inspect)
 app.command()(growth)
+app.command()(screen)
+app.add_typer(library, name="library")
 app.add_typer(risk, name="risk")
 risk.command()(maternal)
 risk.command()(ctg)

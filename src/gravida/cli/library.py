@@ -1,0 +1,107 @@
+"""`gravida library`: a few examples of any finding, for the screen to compare with."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from gravida.cli.options import AsJson, Model, echo, text_option
+
+if TYPE_CHECKING:
+    from gravida.screening.audit import Audit
+    from gravida.screening.library import Library
+
+library = typer.Typer(help="Keep examples of findings for the screen.", no_args_is_help=True)
+
+Folder = Annotated[Path, text_option("DIR", "The library's folder.", "--library")]
+
+
+@library.command()
+def add(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Stills, or folders of them.")
+    ],
+    *,
+    folder: Folder,
+    label: Annotated[str, text_option("NAME", "The finding that they all show, or 'normal'.")],
+    view: Annotated[
+        Literal["brain", "heart", "chest", "abdomen", "spine", "limb", "face", "other"] | None,
+        typer.Option(help="What they show. By default, what the image model sees."),
+    ] = None,
+    case: Annotated[
+        str | None, text_option("NAME", "Say that they are of one fetus, for the source audit.")
+    ] = None,
+    model: Model = None,
+) -> None:
+    """Enrol examples, without training. The library keeps a copy of each picture."""
+    from gravida.assessment.enrol import prepare, stills_in
+    from gravida.assessment.screen import Screen
+    from gravida.screening.library import Library, audit_examples
+
+    before = Library(folder, may_be_new=True)
+    new = prepare(stills_in(paths), before, Screen(model), label=label, view=view, case=case)
+    _show_audit(audit_examples((before.examples | new.examples).values()))
+    after = before.saved(new.examples, new.pictures)
+    echo(f"Added {len(new.examples)} to {folder}; {new.repeats} were there already.")
+    _show_views(after)
+
+
+@library.command("list")
+def list_examples(*, folder: Folder, as_json: AsJson = False) -> None:
+    """List the examples, the views that they cover, and the source audit."""
+    from gravida.screening.library import Library
+
+    opened = Library(folder)
+    for name, one in sorted(opened.examples.items(), key=lambda item: item[1].label):
+        line = {"example": name} | one.model_dump(include={"label", "view", "model"})
+        echo(json.dumps(line) if as_json else f"{name}  {one.view:8} {one.label}")
+    if not as_json:
+        _show_views(opened)
+        _show_audit(opened.audit)
+
+
+@library.command()
+def remove(
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="EXAMPLE...", help="As `gravida library list` names them."),
+    ],
+    *,
+    folder: Folder,
+) -> None:
+    """Delete examples and the library's copies of their pictures."""
+    from gravida.screening.library import Library
+
+    Library(folder).remove(names)
+    echo(f"Removed {len(set(names))} from {folder}.")
+
+
+@library.command()
+def embed(*, folder: Folder, model: Model = None) -> None:
+    """Embed the examples again, after the model has changed."""
+    from gravida.assessment.enrol import embed_again
+    from gravida.assessment.screen import Screen
+    from gravida.screening.library import Library
+
+    opened = Library(folder)
+    echo(f"Embedded {embed_again(opened, Screen(model))} of {len(opened.examples)} again.")
+
+
+def _show_audit(audit: "Audit | None") -> None:
+    from gravida.screening.audit import TOO_FEW
+
+    echo(audit.message if audit else TOO_FEW)
+
+
+def _show_views(opened: "Library") -> None:
+    from gravida.screening.library import LEAST_NORMAL
+
+    for view in sorted({example.view for example in opened.examples.values()}):
+        if opened.covers(view):
+            echo(f"{view}: covered, so the library can flag an image.")
+        else:
+            echo(
+                f"{view}: nearest examples are shown, but to flag an image the library needs "
+                f"{LEAST_NORMAL} labelled normal and 1 with a finding."
+            )

@@ -1,0 +1,135 @@
+"""`gravida screen`: how unlike the normal references each brain image is."""
+
+import json
+from base64 import b64decode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gravida.cli.growth import Ga
+from gravida.cli.inspect import _files
+from gravida.cli.options import AsJson, Model, PixelSize, echo, text_option
+from gravida.errors import InputError
+
+if TYPE_CHECKING:
+    from gravida.screening.result import Screening
+
+LibraryFolder = Annotated[
+    Path | None, text_option("DIR", "Compare with the examples that `gravida library add` kept.")
+]
+
+
+def screen(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="DICOM, video, pictures or folders of them."),
+    ],
+    *,
+    library: LibraryFolder = None,
+    pixel_size: PixelSize = None,
+    ga: Ga = None,
+    maps: Annotated[
+        Path | None, text_option("DIR", "Write each head with a map of where it differs.")
+    ] = None,
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Flag brain images that look unusual. It is not a diagnosis, and never says "normal"."""
+    from gravida.assessment.screen import Screen
+    from gravida.growth import parse_age
+    from gravida.imaging.calibration import check_pixel_size
+    from gravida.imaging.refusals import SkippedFileError, UnusableFileError
+    from gravida.screening.library import Library
+
+    check_pixel_size(pixel_size)
+    ga_days = None if ga is None else parse_age(ga)
+    examples = Library(library) if library else None
+    failed, count, notes = False, 0, []
+
+    def refuse(error: UnusableFileError) -> None:
+        nonlocal failed
+        skipped = isinstance(error, SkippedFileError) and error.path not in paths
+        failed |= not skipped
+        if as_json:
+            unscreened = {"file": str(error.path), "score": None, "flagged": None}
+            typer.echo(json.dumps(unscreened | {"error": str(error.reason), "skipped": skipped}))
+        else:
+            echo(f"{error.path}: {error.reason}", err=True)
+
+    results = Screen(model).frames(
+        list(_files(paths)),
+        examples,
+        pixel_size=pixel_size,
+        ga_days=ga_days,
+        draw=maps is not None,
+        on_error=refuse,
+    )
+    for count, screening in enumerate(results, 1):
+        drawn = _write_map(screening, maps, count) if maps else None
+        if as_json:
+            typer.echo(json.dumps(_as_line(screening, drawn)))
+        else:
+            for line in _lines(screening, drawn, library):
+                echo(line)
+        notes = screening.notes
+    if not count and not failed:
+        raise InputError("No frame could be read.")
+    if count and not as_json:
+        for note in [*notes, "Decision support, not a certified medical device."]:
+            echo(note)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _write_map(screening: "Screening", folder: Path, number: int) -> Path | None:
+    from gravida.files import write_together
+
+    image = screening.images[0]
+    if not image.overlay_base64:
+        return None
+    # Numbered, because files from two folders can share a name.
+    name = f"{number:04}-{Path(image.file or '').stem[:40]}-map.jpg"
+    try:
+        write_together(folder, {name: b64decode(image.overlay_base64)})
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+    return folder / name
+
+
+def _as_line(screening: "Screening", drawn: Path | None) -> dict[str, Any]:
+    image = screening.images[0]
+    shared = {"threshold", "false_alarm_rate", "screened", "not_screened"}
+    return {
+        "file": image.file,
+        "frame": image.frame,
+        "score": screening.score,
+        "flagged": {"unusual": True, "nothing_unusual": False}.get(screening.result),
+        "result": screening.result,
+        "reason": image.reason and str(image.reason),
+        "findings": [{"code": one.code, "message": str(one.message)} for one in screening.findings],
+        **image.model_dump(include={"cephalic_index", "nearest"}),
+        **screening.model_dump(include=shared | {"training_audit", "library_audit"}),
+        "map": drawn and str(drawn),
+        "notes": [str(note) for note in screening.notes],
+    }
+
+
+def _lines(screening: "Screening", drawn: Path | None, library: Path | None) -> Iterator[str]:
+    image = screening.images[0]
+    place = f"{image.file}, frame {image.frame}" if image.frame else image.file
+    score = "" if screening.score is None else f"  score {screening.score:.1f}"
+    limit = f" (threshold {screening.threshold:.1f})" if score else ""
+    yield f"{place}: {screening.headline}{score}{limit}"
+    if image.reason:
+        yield f"  {image.reason}"
+    yield from (f"  {finding.message}" for finding in screening.findings)
+    if screening.screened:
+        views = (", ".join(some) for some in (screening.screened, screening.not_screened))
+        yield "  Screened: {}. Not screened: {}.".format(*views)
+    for near in image.nearest if library else ():
+        picture = Path(library or "", f"{near.example}.png")
+        yield f"  Near {near.label} at distance {near.distance:.2f}: {picture}"
+    if drawn:
+        yield f"  Map: {drawn}"

@@ -1,0 +1,79 @@
+"""A structure alone, at one size, shape, sharpness and brightness, so its source shows less."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gravida.geometry import Affine, Ellipse, Floats, affine, centre_of, pixel_grid, rotation
+from gravida.imaging.frame import Box, Pixels
+from gravida.observer.canvas import HEIGHT, WIDTH, Canvas
+
+# Half the canvas: detail finer than this tells more about the scanner than about the brain.
+SHAPE = (HEIGHT // 2, WIDTH // 2)
+_SEMI_AXES = np.array([60.0, 48.0])
+_BLUR = 0.6
+_BLACK_AND_WHITE, _WHITE_LEVEL = (0.01, 0.97), 190
+
+
+def zone_grid(height: int, width: int) -> tuple[Floats, Floats]:
+    """The x and y of a grid that covers the close-up, in semi-axes from the outline's centre."""
+    x, y = pixel_grid(height, width)
+    (middle_x, middle_y), step = centre_of(height, width), SHAPE[1] / width
+    across, down = (x - middle_x) * step / _SEMI_AXES[0], (y - middle_y) * step / _SEMI_AXES[1]
+    return np.broadcast_to(across, (height, width)), np.broadcast_to(down, (height, width))
+
+
+_RADIUS = np.hypot(*zone_grid(*SHAPE))
+_FADE = np.clip((1.08 - _RADIUS) / 0.08, 0, 1).astype(np.float32)
+_INSIDE = _RADIUS < 1
+
+
+class CloseUp(NamedTuple):
+    """`pixels` is (112, 144), and `to_source` takes them back to the picture."""
+
+    pixels: Pixels
+    to_source: Affine
+
+    @property
+    def canvas(self) -> Canvas:
+        pixels = np.asarray(cv2.resize(self.pixels, (WIDTH, HEIGHT)), np.uint8)
+        return Canvas(pixels, self.grid_to_source(WIDTH), Box(0, 0, WIDTH, HEIGHT))
+
+    def grid_to_source(self, columns: int) -> Affine:
+        """The map to the picture from another grid that covers the close-up."""
+        steps = affine(np.eye(2) * SHAPE[1] / columns, (-0.5, -0.5), (-0.5, -0.5))
+        return self.to_source @ np.vstack([steps, [0, 0, 1]])
+
+    def mirrored(self) -> "CloseUp":
+        flip = np.array([[-1, 0, SHAPE[1] - 1], [0, 1, 0], [0, 0, 1]])
+        return CloseUp(np.ascontiguousarray(self.pixels[:, ::-1]), self.to_source @ flip)
+
+
+def close_up(grey: Pixels, region: Ellipse) -> CloseUp:
+    """Stretch `region` onto one fixed ellipse without turning it, so shadows still fall down."""
+    turn = rotation(region.angle)
+    linear = turn @ np.diag([region.a, region.b]) @ turn.T / _SEMI_AXES
+    to_source = affine(linear, centre_of(*SHAPE), region.centre)
+    # Sampled finely and then averaged, or speckle would alias.
+    fine = int(np.clip(np.ceil(region.a / _SEMI_AXES[0]), 1, 4))
+    sampled = cv2.warpAffine(
+        grey,
+        CloseUp(grey, to_source).grid_to_source(SHAPE[1] * fine),
+        (SHAPE[1] * fine, SHAPE[0] * fine),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        # Black beyond the picture's edge would look like fluid.
+        borderMode=cv2.BORDER_REFLECT,
+    )
+    small = cv2.resize(sampled, SHAPE[::-1], interpolation=cv2.INTER_AREA)
+    levels = np.cumsum(np.bincount(small[_INSIDE], minlength=256)) / _INSIDE.sum()
+    black, white = np.searchsorted(levels, _BLACK_AND_WHITE).tolist()
+    soft = cv2.GaussianBlur(small.astype(np.float32), (0, 0), _BLUR)
+    even = (soft - black) * (_WHITE_LEVEL / max(white - black, 8))
+    return CloseUp((even.clip(0, 255) * _FADE).astype(np.uint8), to_source)
+
+
+def inscribed(area: Box) -> Ellipse:
+    """The region of a picture that has no outline. It leaves out the corners and their text."""
+    x, y = (area.left + area.right - 1) / 2, (area.top + area.bottom - 1) / 2
+    return Ellipse.from_spread(x, y, (0.46 * area.width) ** 2, 0, (0.46 * area.height) ** 2)

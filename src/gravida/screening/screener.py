@@ -1,0 +1,149 @@
+"""Embed a close-up, and score a brain against the normal references."""
+
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+import onnxruntime
+import safetensors.numpy
+
+from gravida.bundles.manifest import Bundle
+from gravida.errors import InputError
+from gravida.geometry import Affine, Ellipse, Floats, affine
+from gravida.imaging.frame import Pixels, Scale
+from gravida.messages import say
+from gravida.observer.canvas import CHANNEL, MAP_SHAPE
+from gravida.observer.observer import INT8_FILE, Observer, sigmoid
+from gravida.records import Record
+from gravida.screening.audit import Audit
+from gravida.screening.closeup import CloseUp, close_up
+from gravida.screening.difference import DifferenceMap
+from gravida.screening.result import Finding
+from gravida.screening.summary import INSIDE, lesion_evidence, summarise
+
+EMBEDDING_FILE, REFERENCES_FILE = "embedding.onnx", "references.safetensors"
+_NEIGHBOURS = 10
+
+Input = Literal["summary", "pixels"]
+
+
+class OtherObserverError(InputError):
+    """The embedding reads an encoder's features, and means nothing on another's."""
+
+
+class Settings(Record):
+    """A score is `weights` times the evidence, plus `offset`."""
+
+    observer_sha256: str
+    backbone: str
+    weights: tuple[float, float, float]
+    offset: float
+    threshold: float
+    false_alarm_rate: float
+    cephalic_index: tuple[float, float]
+    audit: Audit | None
+
+
+class Look(NamedTuple):
+    """The mean of a close-up and its mirror image. `abnormality` and `lesion` are logits."""
+
+    embedding: Floats
+    abnormality: float
+    lesion: Floats
+    lesion_to_source: Affine
+
+    @property
+    def difference(self) -> DifferenceMap:
+        return DifferenceMap.of(sigmoid(self.lesion) * INSIDE, self.lesion_to_source)
+
+
+def network_input(kind: Input, observer: Observer, view: CloseUp) -> tuple[Floats, Floats]:
+    """What the embedding network reads, and the lesion map."""
+    seen = observer.observe(view.canvas)
+    values = summarise(seen) if kind == "summary" else view.pixels[None].astype(np.float32)
+    return values, seen.maps[CHANNEL["lesion"]]
+
+
+class Embedder:
+    """Safe to share between threads."""
+
+    def __init__(self, observer: Observer, onnx: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._observer = observer
+        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        self._input: Input = self._session.get_inputs()[0].name
+
+    def embed(self, values: Floats) -> tuple[Floats, float]:
+        """The embedding and the abnormality logit."""
+        embedding, abnormality, _ = self._session.run(None, {self._input: values[None]})
+        return embedding[0], abnormality.item()
+
+    def look(self, grey: Pixels, region: Ellipse) -> Look:
+        view = close_up(grey, region)
+        (first, lesion), (second, mirrored) = (
+            network_input(self._input, self._observer, one) for one in (view, view.mirrored())
+        )
+        embeddings, logits = zip(self.embed(first), self.embed(second), strict=True)
+        return Look(
+            np.mean(embeddings, axis=0),
+            sum(logits) / 2,
+            (lesion + mirrored[:, ::-1]) / 2,
+            view.grid_to_source(MAP_SHAPE[1]),
+        )
+
+
+def evidence(look: Look, references: Floats) -> Floats:
+    """The log distance from the nearest normal references, the abnormality and the lesion map."""
+    distances = np.linalg.norm(references - look.embedding, axis=1)
+    distance = np.sort(distances)[:_NEIGHBOURS].mean()
+    return np.array([np.log(distance + 1e-3), look.abnormality, lesion_evidence(look.lesion)])
+
+
+def cephalic_index(skull: Ellipse, scale: Scale) -> float:
+    """The skull's width over its length. It needs a scale, or a stretched picture would fool it."""
+    true = skull.mapped(affine(np.diag([scale.x, scale.y]), (0, 0), (0, 0)))
+    return true.b / true.a
+
+
+class Screener:
+    def __init__(self, embedder: Embedder, references: Floats, settings: Settings) -> None:
+        self.embedder, self.references, self.settings = embedder, references, settings
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, observer: Observer, observer_bundle: Bundle) -> Self:
+        settings = Settings.model_validate(bundle.manifest.settings)
+        if settings.observer_sha256 != observer_bundle.manifest.sha256[INT8_FILE]:
+            raise OtherObserverError(
+                f"The screening model in {bundle.folder} was made for another observer than the "
+                f"one in {observer_bundle.folder}. Rebuild it with `gravida train screening`."
+            )
+        references = safetensors.numpy.load(bundle.read(REFERENCES_FILE))["normal"]
+        return cls(Embedder(observer, bundle.read(EMBEDDING_FILE)), references, settings)
+
+    def score(self, look: Look) -> float:
+        parts = evidence(look, self.references)
+        return round(float(parts @ self.settings.weights + self.settings.offset), 3)
+
+    def findings(self, score: float, index: float | None) -> list[Finding]:
+        """What a brain's score and its skull's cephalic index ask to have reviewed."""
+        found = []
+        if score >= self.settings.threshold:
+            message = say(
+                "The brain looks unlike the normal references (score {score}, threshold "
+                "{threshold}).",
+                score=round(score, 2),
+                threshold=round(self.settings.threshold, 2),
+            )
+            found.append(Finding(code="unusual_brain", message=message))
+        low, high = self.settings.cephalic_index
+        if index is not None and not low <= index <= high:
+            message = say(
+                "The head's shape is unusual: its width is {index}% of its length, and {low}% to "
+                "{high}% is usual.",
+                index=round(100 * index, 1),
+                low=round(100 * low),
+                high=round(100 * high),
+            )
+            found.append(Finding(code="head_shape", message=message))
+        return found

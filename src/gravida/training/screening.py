@@ -1,0 +1,200 @@
+"""Build and measure the screening bundle, on a frozen observer."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from rich.console import Console
+
+from gravida.assessment.lookout import subject_of
+from gravida.assessment.screen import Screen
+from gravida.bundles.manifest import Bundle, Manifest, open_bundle, write_bundle
+from gravida.errors import InputError
+from gravida.figures import Figure
+from gravida.geometry import Floats
+from gravida.imaging.frame import Frame
+from gravida.imaging.reading import read_frame
+from gravida.labels.label import Label
+from gravida.observer.observer import INT8_FILE
+from gravida.planes.inspector import Inspector
+from gravida.screening.audit import TOO_FEW, Audit, audit_sources, cues_of
+from gravida.screening.library import NORMAL
+from gravida.screening.screener import (
+    EMBEDDING_FILE,
+    REFERENCES_FILE,
+    Embedder,
+    Settings,
+    evidence,
+)
+from gravida.training import screening_scores
+from gravida.training.fit import one_thread_an_operator
+from gravida.training.public_data import CREDITS
+from gravida.training.screening_folder import Own, read_folder
+from gravida.training.siamese import Examples, Recipe, check_backbone, fit, to_int8
+from gravida.training.siamese_examples import Picture, degrade, examples_of, picture_of, variants
+
+FALSE_ALARM_RATE = 0.03
+COPIES = 6
+LEAST_VALIDATION_HEADS = 20
+_REFERENCES, _AUDITED = 512, 150
+_SHAPE_SPREADS = 3.5
+# Used when no skull was labelled with square pixels. It is what the public data give.
+_USUAL_SHAPE = (0.6, 0.97)
+_SHARES = np.array([1, 1, 1]) / 3
+
+
+def train(
+    labels: Sequence[Label],
+    out: Path,
+    *,
+    model: Path | None = None,
+    seed: int = 0,
+    images: Path | None = None,
+    recipe: Recipe = Recipe(),  # noqa: B008 (frozen)
+    copies: int = COPIES,
+) -> Bundle:
+    """Learn from the normal `labels`, simulated lesions, and a hospital's folder of `images`."""
+    check_backbone(recipe.backbone)
+    observer = open_bundle("observer", model)
+    inspector, rng = Inspector.from_bundle(observer), np.random.default_rng(seed)
+    console = Console(stderr=True, log_path=False, markup=False, highlight=False)
+    own = read_folder(images, inspector, console.log) if images else Own([], [], None)
+    every = [*((label, NORMAL) for label in labels), *zip(own.labels, own.findings, strict=True)]
+    validation = [
+        label
+        for label, finding in every
+        if (label.split, label.anatomy, finding) == ("validation", "head", NORMAL)
+    ]
+    if len(validation) < LEAST_VALIDATION_HEADS:
+        raise InputError(
+            f"A threshold needs {LEAST_VALIDATION_HEADS} normal heads of validation patients; got "
+            f"{len(validation)}. A quarter of a folder's patients are kept for it."
+        )
+    with one_thread_an_operator():
+        read = (
+            picture_of(label, inspector, finding)
+            for label, finding in every
+            if label.split == "train"
+        )
+        pictures = list(filter(None, read))
+        audit = own.audit if images else _audit_simulation(pictures, seed)
+        console.log(str(audit.message if audit else TOO_FEW))
+        console.log(f"Simulating lesions and augmenting {len(pictures)} images")
+        examples = examples_of(variants(pictures, copies, rng), inspector.observer, recipe.input)
+        console.log(f"Training on {len(examples.inputs)} close-ups")
+        int8 = to_int8(fit(examples, recipe, seed), examples, recipe)
+        embedder = Embedder(inspector.observer, int8)
+        references = normal_references(embedder, examples)
+        console.log(f"The INT8 network has {len(int8) / 1e6:.1f} MB. Setting the threshold")
+        normal = validation_evidence(validation, inspector, embedder, references, seed)
+    weights, offset = combination(normal)
+    threshold, rate = threshold_for(normal @ weights + offset)
+    settings = Settings(
+        observer_sha256=observer.manifest.sha256[INT8_FILE],
+        backbone=recipe.backbone,
+        weights=weights.round(5).tolist(),
+        offset=round(offset, 5),
+        threshold=threshold,
+        false_alarm_rate=rate,
+        cephalic_index=_usual_shape(labels),
+        audit=audit,
+    )
+    manifest = Manifest(
+        kind="screening",
+        inputs=[f"{recipe.input}: float32 {(1, *examples.inputs.shape[1:])}"],
+        outputs=["embedding", "abnormality", "body_part"],
+        training_data=[
+            *(CREDITS if labels else []),
+            "Simulated lesions",
+            *([f"{len(own.labels)} images from a local folder"] if images else []),
+        ],
+        licence=observer.manifest.licence,
+        settings=settings.model_dump(mode="json"),
+    )
+    packed = safetensors.numpy.save({"normal": references})
+    return write_bundle(out, manifest, {EMBEDDING_FILE: int8, REFERENCES_FILE: packed})
+
+
+def evaluate(data: Path, labels: Sequence[Label], model: Path | None = None) -> Iterator[Figure]:
+    """The targets, on test patients and `brain-anomalies`, by the path that users run."""
+    screen = Screen(model)
+    test = [label for label in labels if label.split == "test"]
+    with one_thread_an_operator():
+        yield from screening_scores.false_alarm_figures(screen, test)
+        yield from screening_scores.ventricle_figures(screen.inspector, test)
+        yield from screening_scores.anomaly_figures(screen, data, test)
+
+
+def _audit_simulation(pictures: Sequence[Picture], seed: int) -> Audit | None:
+    """Do the simulated lesions leave a mark on the picture that gives them away?"""
+    heads = [picture for picture in pictures if picture.anatomy == "head"]
+    some = list(variants(heads[:: 1 + len(heads) // _AUDITED], 2, np.random.default_rng(seed)))
+    return audit_sources(
+        [cues_of(one.grey) for one in some],
+        [NORMAL if one.finding == NORMAL else "simulated lesion" for one in some],
+        [one.case for one in some],
+    )
+
+
+def normal_references(embedder: Embedder, examples: Examples) -> Floats:
+    inputs = examples.inputs[(examples.anatomy == "head") & (examples.finding == NORMAL)]
+    return np.array([embedder.embed(one)[0] for one in inputs[:: 1 + len(inputs) // _REFERENCES]])
+
+
+def validation_evidence(
+    heads: Sequence[Label], inspector: Inspector, embedder: Embedder, references: Floats, seed: int
+) -> Floats:
+    """(as they are and degraded, heads, evidence), and NaN where a head was not screened."""
+    rng = np.random.default_rng(seed)
+
+    def of(frame: Frame) -> Floats:
+        subject = subject_of(inspector.inspect(frame, measure=False), inspector)
+        if subject is None or subject.anatomy != "head":
+            return np.full(len(_SHARES), np.nan)
+        return evidence(embedder.look(subject.clean, subject.region), references)
+
+    frames = (read_frame(label.image, label.frame) for label in heads)
+    rows = [[of(frame), of(Frame(degrade(frame.grey, rng)))] for frame in frames]
+    return np.array(rows).swapaxes(0, 1)
+
+
+def combination(normal: Floats) -> tuple[Floats, float]:
+    """Weights and an offset that give normal heads a median of 0 and a robust spread of 1."""
+
+    def spread(values: Floats) -> Floats:
+        low, high = np.nanpercentile(values, [16, 84], axis=0)
+        return np.asarray(np.maximum((high - low) / 2, 1e-3))
+
+    rows = normal.reshape(-1, len(_SHARES))
+    weights = _SHARES / spread(rows)
+    weights /= spread(rows @ weights)
+    return weights, -float(np.nanmedian(rows @ weights))
+
+
+def threshold_for(scores: Floats) -> tuple[float, float]:
+    """The threshold that holds the false-alarm rate in every row of `scores`, and that rate.
+
+    A new normal head passes the k-th highest of n with chance k / (n + 1). NaN counts as an alarm.
+    """
+    count = scores.shape[1]
+    ranked = -np.sort(-np.nan_to_num(scores, nan=math.inf, posinf=math.inf), axis=1)
+    unscreened = int(np.isnan(scores).sum(axis=1).max())
+    if unscreened > count / 2:
+        raise InputError(f"The observer found no skull in {unscreened} of {count} normal heads.")
+    rank = max(round(FALSE_ALARM_RATE * (count + 1)), unscreened + 1)
+    return round(float(ranked[:, rank - 1].max()), 3), round(rank / (count + 1), 3)
+
+
+def _usual_shape(labels: Sequence[Label]) -> tuple[float, float]:
+    """The range of the cephalic index, from sonographers' outlines on images with a scale."""
+    indices = [
+        label.outline.b / label.outline.a
+        for label in labels
+        if label.anatomy == "head" and label.split != "test" and label.outline and label.pixel_size
+    ]
+    if len(indices) < 100:
+        return _USUAL_SHAPE
+    middle, reach = np.mean(indices), _SHAPE_SPREADS * np.std(indices)
+    return round(float(middle - reach), 2), round(float(middle + reach), 2)
