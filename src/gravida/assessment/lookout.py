@@ -49,11 +49,16 @@ def subject_of(found: Inspection, inspector: Inspector, *, head: bool = False) -
     if found.plane == "head" and found.outline and found.calipers:
         outline, steady = found.outline, not found.doubts
     elif head or may_be_head(found):
-        seen = found.observation
-        if rough := find_outline("head", seen.maps):
-            start, aspect = rough.mapped(seen.canvas.to_source), aspect_of(found.scale)
-            outline, doubts = trace(inspector.observer, "head", grey, area, start, aspect)
-            anatomy, steady = "head", not doubts
+        rough = find_outline("head", found.observation.maps)
+        # With no outline at first sight, closer looks at the middle may still find one.
+        start = (
+            rough.mapped(found.observation.canvas.to_source)
+            if rough
+            else inscribed(area).grown(0.8)
+        )
+        traced = trace(inspector.observer, "head", grey, area, start, aspect_of(found.scale))
+        if rough or traced.outline != start:
+            anatomy, outline, steady = "head", traced.outline, not traced.doubts
         elif head or anatomy == "head":
             return None
     elif found.plane == "abdomen":
@@ -75,7 +80,7 @@ class Lookout:
         self._kept: dict[tuple[Anatomy, bool], Shortlist] = {}
 
     def offer(self, found: Inspection) -> None:
-        seen, still = found.observation, found.seconds is None
+        seen, still = found.observation, found.seconds is None and found.frame == 0
         anatomy = "head" if may_be_head(found) else found.anatomy
         size, rank = _OTHER_STILLS if still else _MOMENTS, seen.anatomy[ANATOMIES.index(anatomy)]
         if anatomy == "head" and still:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from gravida import growth
 from gravida.assessment.lookout import Lookout, Subject, subject_of
-from gravida.bundles.manifest import open_bundle
+from gravida.bundles.manifest import Bundle, open_bundle
 from gravida.messages import say
 from gravida.planes.capture import Survey
 from gravida.planes.inspector import Inspection, load_inspector
@@ -42,8 +42,8 @@ _STALE_LIBRARY = say("The library was made with another model, so it was not use
 class Screen:
     """The models of a screen. Raises `OtherObserverError` if they were not made together."""
 
-    def __init__(self, model: Path | None = None) -> None:
-        bundle = open_bundle("screening", model)
+    def __init__(self, model: Path | None = None, bundle: Bundle | None = None) -> None:
+        bundle = bundle or open_bundle("screening", model)
         self.inspector = load_inspector(model)
         self.screener = Screener.from_bundle(
             bundle, self.inspector.observer, open_bundle("observer", model)
@@ -73,8 +73,7 @@ class Screen:
             update |= {"view": match.view, "reason": reason, "findings": findings}
             return place.model_copy(update=update)
         score, index = self.screener.score(look), _shape(found, subject)
-        look.lesion_to_source[:, 2] += subject.area[:2]
-        difference = look.difference
+        difference = self.screener.difference(look, subject.area[:2])
         jpeg = overlay(found.source.grey, subject.in_source, difference) if draw else None
         update |= {
             "view": "brain",

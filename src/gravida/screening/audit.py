@@ -89,7 +89,7 @@ def auc(scores: Floats, positive: NDArray[np.bool_]) -> float:
     if positive.all() or not positive.any():
         return math.nan
     others = np.sort(scores[~positive])
-    below = [np.searchsorted(others, scores[positive], side) for side in ("left", "right")]  # type: ignore[call-overload]
+    below = [np.searchsorted(others, scores[positive], side) for side in ("left", "right")]
     return float(np.mean(below) / len(others))
 
 

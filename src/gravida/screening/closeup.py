@@ -14,6 +14,7 @@ SHAPE = (HEIGHT // 2, WIDTH // 2)
 _SEMI_AXES = np.array([60.0, 48.0])
 _BLUR = 0.6
 _BLACK_AND_WHITE, _WHITE_LEVEL = (0.01, 0.97), 190
+_TISSUE, _TISSUE_LEVEL, _GAMMAS = 0.7, 0.42, (0.6, 1.6)
 
 
 def zone_grid(height: int, width: int) -> tuple[Floats, Floats]:
@@ -26,7 +27,7 @@ def zone_grid(height: int, width: int) -> tuple[Floats, Floats]:
 
 _RADIUS = np.hypot(*zone_grid(*SHAPE))
 _FADE = np.clip((1.08 - _RADIUS) / 0.08, 0, 1).astype(np.float32)
-_INSIDE = _RADIUS < 1
+_INSIDE, _BRAIN = _RADIUS < 1, _RADIUS < 0.8
 
 
 class CloseUp(NamedTuple):
@@ -43,7 +44,7 @@ class CloseUp(NamedTuple):
     def grid_to_source(self, columns: int) -> Affine:
         """The map to the picture from another grid that covers the close-up."""
         steps = affine(np.eye(2) * SHAPE[1] / columns, (-0.5, -0.5), (-0.5, -0.5))
-        return self.to_source @ np.vstack([steps, [0, 0, 1]])
+        return np.asarray(self.to_source @ np.vstack([steps, [0, 0, 1]]))
 
     def mirrored(self) -> "CloseUp":
         flip = np.array([[-1, 0, SHAPE[1] - 1], [0, 1, 0], [0, 0, 1]])
@@ -65,12 +66,22 @@ def close_up(grey: Pixels, region: Ellipse) -> CloseUp:
         # Black beyond the picture's edge would look like fluid.
         borderMode=cv2.BORDER_REFLECT,
     )
-    small = cv2.resize(sampled, SHAPE[::-1], interpolation=cv2.INTER_AREA)
-    levels = np.cumsum(np.bincount(small[_INSIDE], minlength=256)) / _INSIDE.sum()
-    black, white = np.searchsorted(levels, _BLACK_AND_WHITE).tolist()
+    small = np.asarray(cv2.resize(sampled, SHAPE[::-1], interpolation=cv2.INTER_AREA), np.uint8)
+    black, white = _levels(small[_INSIDE], _BLACK_AND_WHITE)
+    (tissue,) = _levels(small[_BRAIN], (_TISSUE,))
+    span = max(white - black, 8)
+    # Bone sets the white, and the curve brings the brain to one level whatever the contrast.
+    gamma = np.clip(
+        np.log(_TISSUE_LEVEL) / np.log(np.clip((tissue - black) / span, 0.01, 0.9)), *_GAMMAS
+    )
     soft = cv2.GaussianBlur(small.astype(np.float32), (0, 0), _BLUR)
-    even = (soft - black) * (_WHITE_LEVEL / max(white - black, 8))
-    return CloseUp((even.clip(0, 255) * _FADE).astype(np.uint8), to_source)
+    even = _WHITE_LEVEL * (np.maximum(soft - black, 0) / span) ** np.float32(gamma)
+    return CloseUp((np.minimum(even, 255) * _FADE).astype(np.uint8), to_source)
+
+
+def _levels(pixels: Pixels, shares: tuple[float, ...]) -> list[int]:
+    below = np.cumsum(np.bincount(pixels, minlength=256)) / len(pixels)
+    return [int(level) for level in np.searchsorted(below, shares)]
 
 
 def inscribed(area: Box) -> Ellipse:

@@ -25,7 +25,9 @@ class DifferenceMap(Record):
     @classmethod
     def of(cls, strength: Floats, to_source: Affine) -> Self:
         _, png = cv2.imencode(".png", np.rint(255 * strength).astype(np.uint8))
-        return cls(png_base64=b64encode(png).decode(), to_source=to_source.round(4).tolist())
+        return cls(
+            png_base64=b64encode(png.tobytes()).decode(), to_source=to_source.round(4).tolist()
+        )
 
     def in_source(self, shape: tuple[int, ...]) -> Floats:
         """From 0 to 1, for each pixel of a source picture of this (height, width)."""

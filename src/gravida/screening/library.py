@@ -6,6 +6,7 @@ its picture.
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,6 +20,8 @@ from gravida.errors import InputError, UsageError
 from gravida.files import write_together
 from gravida.geometry import Ellipse, Floats
 from gravida.imaging.frame import Pixels
+from gravida.imaging.reading import read_frame
+from gravida.imaging.refusals import UnusableFileError
 from gravida.messages import say
 from gravida.records import Record
 from gravida.screening.audit import Audit, Cues, audit_sources
@@ -168,11 +171,10 @@ class Library:
 
     def picture(self, name: str) -> Pixels:
         path = self.folder / f"{name}.png"
-        content = path.read_bytes() if path.is_file() else b"\0"
-        grey = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
-        if grey is None or name_of(np.asarray(grey, np.uint8)) != name:
-            raise InputError(f"The library's picture {path} is missing or was changed.")
-        return np.asarray(grey, np.uint8)
+        with suppress(UnusableFileError):
+            if name_of(grey := read_frame(path, 0).grey) == name:
+                return grey
+        raise InputError(f"The library's picture {path} is missing or was changed.")
 
     def saved(self, examples: dict[str, Example], pictures: dict[str, Pixels]) -> "Library":
         """Write new or changed records, with the pictures of the new ones."""

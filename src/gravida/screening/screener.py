@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import onnxruntime
 import safetensors.numpy
+from pydantic import ValidationError
 
 from gravida.bundles.manifest import Bundle
 from gravida.errors import InputError
-from gravida.geometry import Affine, Ellipse, Floats, affine
+from gravida.geometry import Affine, Ellipse, Floats, Point, affine
 from gravida.imaging.frame import Pixels, Scale
 from gravida.messages import say
 from gravida.observer.canvas import CHANNEL, MAP_SHAPE
@@ -21,6 +22,8 @@ from gravida.screening.result import Finding
 from gravida.screening.summary import INSIDE, lesion_evidence, summarise
 
 EMBEDDING_FILE, REFERENCES_FILE = "embedding.onnx", "references.safetensors"
+# The cephalic index of 99.4% of HC18's training heads. It is a screening range, not a chart.
+USUAL_SHAPE = (0.68, 0.93)
 _NEIGHBOURS = 10
 
 Input = Literal["summary", "pixels"]
@@ -31,7 +34,10 @@ class OtherObserverError(InputError):
 
 
 class Settings(Record):
-    """A score is `weights` times the evidence, plus `offset`."""
+    """A score is `weights` times the evidence, plus `offset`.
+
+    `rare_lesion` is a lesion logit that few normal heads reach, and the middle of the map's scale.
+    """
 
     observer_sha256: str
     backbone: str
@@ -39,7 +45,7 @@ class Settings(Record):
     offset: float
     threshold: float
     false_alarm_rate: float
-    cephalic_index: tuple[float, float]
+    rare_lesion: float
     audit: Audit | None
 
 
@@ -50,10 +56,6 @@ class Look(NamedTuple):
     abnormality: float
     lesion: Floats
     lesion_to_source: Affine
-
-    @property
-    def difference(self) -> DifferenceMap:
-        return DifferenceMap.of(sigmoid(self.lesion) * INSIDE, self.lesion_to_source)
 
 
 def network_input(kind: Input, observer: Observer, view: CloseUp) -> tuple[Floats, Floats]:
@@ -84,10 +86,10 @@ class Embedder:
         (first, lesion), (second, mirrored) = (
             network_input(self._input, self._observer, one) for one in (view, view.mirrored())
         )
-        embeddings, logits = zip(self.embed(first), self.embed(second), strict=True)
+        (one, logit), (other, other_logit) = self.embed(first), self.embed(second)
         return Look(
-            np.mean(embeddings, axis=0),
-            sum(logits) / 2,
+            (one + other) / 2,
+            (logit + other_logit) / 2,
             (lesion + mirrored[:, ::-1]) / 2,
             view.grid_to_source(MAP_SHAPE[1]),
         )
@@ -112,7 +114,12 @@ class Screener:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, observer: Observer, observer_bundle: Bundle) -> Self:
-        settings = Settings.model_validate(bundle.manifest.settings)
+        try:
+            settings = Settings.model_validate(bundle.manifest.settings)
+        except ValidationError:
+            raise InputError(
+                f"The screening model in {bundle.folder} has unusable settings."
+            ) from None
         if settings.observer_sha256 != observer_bundle.manifest.sha256[INT8_FILE]:
             raise OtherObserverError(
                 f"The screening model in {bundle.folder} was made for another observer than the "
@@ -125,6 +132,11 @@ class Screener:
         parts = evidence(look, self.references)
         return round(float(parts @ self.settings.weights + self.settings.offset), 3)
 
+    def difference(self, look: Look, corner: Point) -> DifferenceMap:
+        """The map, for a picture that was cut from its source at `corner`."""
+        strength = sigmoid(look.lesion - self.settings.rare_lesion) * INSIDE
+        return DifferenceMap.of(strength, look.lesion_to_source + np.c_[np.zeros((2, 2)), corner])
+
     def findings(self, score: float, index: float | None) -> list[Finding]:
         """What a brain's score and its skull's cephalic index ask to have reviewed."""
         found = []
@@ -136,7 +148,7 @@ class Screener:
                 threshold=round(self.settings.threshold, 2),
             )
             found.append(Finding(code="unusual_brain", message=message))
-        low, high = self.settings.cephalic_index
+        low, high = USUAL_SHAPE
         if index is not None and not low <= index <= high:
             message = say(
                 "The head's shape is unusual: its width is {index}% of its length, and {low}% to "

@@ -19,6 +19,7 @@ from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
 from gravida.observer.observer import INT8_FILE
 from gravida.planes.inspector import Inspector
+from gravida.planes.stream import in_parallel
 from gravida.screening.audit import TOO_FEW, Audit, audit_sources, cues_of
 from gravida.screening.library import NORMAL
 from gravida.screening.screener import (
@@ -32,16 +33,14 @@ from gravida.training import screening_scores
 from gravida.training.fit import one_thread_an_operator
 from gravida.training.public_data import CREDITS
 from gravida.training.screening_folder import Own, read_folder
-from gravida.training.siamese import Examples, Recipe, check_backbone, fit, to_int8
+from gravida.training.siamese import Examples, Recipe, fit, to_int8
 from gravida.training.siamese_examples import Picture, degrade, examples_of, picture_of, variants
 
 FALSE_ALARM_RATE = 0.03
 COPIES = 6
 LEAST_VALIDATION_HEADS = 20
 _REFERENCES, _AUDITED = 512, 150
-_SHAPE_SPREADS = 3.5
-# Used when no skull was labelled with square pixels. It is what the public data give.
-_USUAL_SHAPE = (0.6, 0.97)
+# Of the distance, the abnormality head and the lesion map.
 _SHARES = np.array([1, 1, 1]) / 3
 
 
@@ -56,12 +55,13 @@ def train(
     copies: int = COPIES,
 ) -> Bundle:
     """Learn from the normal `labels`, simulated lesions, and a hospital's folder of `images`."""
-    check_backbone(recipe.backbone)
     observer = open_bundle("observer", model)
     inspector, rng = Inspector.from_bundle(observer), np.random.default_rng(seed)
     console = Console(stderr=True, log_path=False, markup=False, highlight=False)
-    own = read_folder(images, inspector, console.log) if images else Own([], [], None)
-    every = [*((label, NORMAL) for label in labels), *zip(own.labels, own.findings, strict=True)]
+    own = read_folder(images, inspector) if images else Own([], None)
+    # Views other than heads only teach the body part, so a third of them is enough.
+    public = [one for row, one in enumerate(labels) if one.anatomy == "head" or row % 3 == 0]
+    every = [*((label, NORMAL) for label in public), *own.images]
     validation = [
         label
         for label, finding in every
@@ -73,12 +73,13 @@ def train(
             f"{len(validation)}. A quarter of a folder's patients are kept for it."
         )
     with one_thread_an_operator():
-        read = (
-            picture_of(label, inspector, finding)
-            for label, finding in every
-            if label.split == "train"
-        )
+        training = [one for one in every if one[0].split == "train"]
+        read = in_parallel(lambda one: picture_of(one[0], inspector, one[1]), training)
         pictures = list(filter(None, read))
+        if not any((one.anatomy, one.finding) == ("head", NORMAL) for one in pictures):
+            raise InputError("No training patient has a normal head whose skull could be outlined.")
+        if lost := len(read) - len(pictures):
+            console.log(f"Left out {lost} heads whose skull could not be outlined")
         audit = own.audit if images else _audit_simulation(pictures, seed)
         console.log(str(audit.message if audit else TOO_FEW))
         console.log(f"Simulating lesions and augmenting {len(pictures)} images")
@@ -89,7 +90,7 @@ def train(
         references = normal_references(embedder, examples)
         console.log(f"The INT8 network has {len(int8) / 1e6:.1f} MB. Setting the threshold")
         normal = validation_evidence(validation, inspector, embedder, references, seed)
-    weights, offset = combination(normal)
+    weights, offset = combination(normal, recipe)
     threshold, rate = threshold_for(normal @ weights + offset)
     settings = Settings(
         observer_sha256=observer.manifest.sha256[INT8_FILE],
@@ -98,7 +99,7 @@ def train(
         offset=round(offset, 5),
         threshold=threshold,
         false_alarm_rate=rate,
-        cephalic_index=_usual_shape(labels),
+        rare_lesion=round(float(np.nanpercentile(normal[..., -1], 95)), 3),
         audit=audit,
     )
     manifest = Manifest(
@@ -108,7 +109,7 @@ def train(
         training_data=[
             *(CREDITS if labels else []),
             "Simulated lesions",
-            *([f"{len(own.labels)} images from a local folder"] if images else []),
+            *([f"{len(own.images)} images from a local folder"] if images else []),
         ],
         licence=observer.manifest.licence,
         settings=settings.model_dump(mode="json"),
@@ -119,7 +120,10 @@ def train(
 
 def evaluate(data: Path, labels: Sequence[Label], model: Path | None = None) -> Iterator[Figure]:
     """The targets, on test patients and `brain-anomalies`, by the path that users run."""
-    screen = Screen(model)
+    return figures(Screen(model), data, labels)
+
+
+def figures(screen: Screen, data: Path, labels: Sequence[Label]) -> Iterator[Figure]:
     test = [label for label in labels if label.split == "test"]
     with one_thread_an_operator():
         yield from screening_scores.false_alarm_figures(screen, test)
@@ -160,7 +164,7 @@ def validation_evidence(
     return np.array(rows).swapaxes(0, 1)
 
 
-def combination(normal: Floats) -> tuple[Floats, float]:
+def combination(normal: Floats, recipe: Recipe) -> tuple[Floats, float]:
     """Weights and an offset that give normal heads a median of 0 and a robust spread of 1."""
 
     def spread(values: Floats) -> Floats:
@@ -168,7 +172,8 @@ def combination(normal: Floats) -> tuple[Floats, float]:
         return np.asarray(np.maximum((high - low) / 2, 1e-3))
 
     rows = normal.reshape(-1, len(_SHARES))
-    weights = _SHARES / spread(rows)
+    # An abnormality head that had no loss has nothing to say.
+    weights = _SHARES * [1, recipe.weights[1] > 0, 1] / spread(rows)
     weights /= spread(rows @ weights)
     return weights, -float(np.nanmedian(rows @ weights))
 
@@ -185,16 +190,3 @@ def threshold_for(scores: Floats) -> tuple[float, float]:
         raise InputError(f"The observer found no skull in {unscreened} of {count} normal heads.")
     rank = max(round(FALSE_ALARM_RATE * (count + 1)), unscreened + 1)
     return round(float(ranked[:, rank - 1].max()), 3), round(rank / (count + 1), 3)
-
-
-def _usual_shape(labels: Sequence[Label]) -> tuple[float, float]:
-    """The range of the cephalic index, from sonographers' outlines on images with a scale."""
-    indices = [
-        label.outline.b / label.outline.a
-        for label in labels
-        if label.anatomy == "head" and label.split != "test" and label.outline and label.pixel_size
-    ]
-    if len(indices) < 100:
-        return _USUAL_SHAPE
-    middle, reach = np.mean(indices), _SHAPE_SPREADS * np.std(indices)
-    return round(float(middle - reach), 2), round(float(middle + reach), 2)

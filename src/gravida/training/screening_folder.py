@@ -1,7 +1,6 @@
 """A hospital's own images: `FOLDER/FINDING/PATIENT/image`, where one finding is `normal`."""
 
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +17,13 @@ _VALIDATION_SHARE = 0.25
 
 
 class Own(NamedTuple):
-    labels: list[Label]
-    findings: list[str]
+    """Each image comes with its finding."""
+
+    images: list[tuple[Label, str]]
     audit: Audit | None
 
 
-def read_folder(folder: Path, inspector: Inspector, report: Callable[[str], None]) -> Own:
+def read_folder(folder: Path, inspector: Inspector) -> Own:
     """An image that lies directly in its finding's folder counts as a patient of its own."""
     homes = [home for home in sorted(folder.glob("[!._]*")) if home.is_dir()]
     if NORMAL not in (named := [clean_label(home.name) for home in homes]):
@@ -56,7 +56,7 @@ def read_folder(folder: Path, inspector: Inspector, report: Callable[[str], None
             labels.append(label)
             findings.append(finding)
             cues.append(cues_of(frame.grey))
-        report(f"Read {findings.count(finding)} images from {home}")
     if not labels:
         raise InputError(f"{folder} holds no images.")
-    return Own(labels, findings, audit_sources(cues, findings, [one.patient for one in labels]))
+    audit = audit_sources(cues, findings, [label.patient for label in labels])
+    return Own(list(zip(labels, findings, strict=True)), audit)

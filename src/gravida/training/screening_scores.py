@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gravida.assessment.lookout import subject_of
 from gravida.assessment.screen import Screen
-from gravida.errors import InputError
+from gravida.errors import GravidaError, InputError
 from gravida.figures import Figure, bootstrap, mean_figure, share_figure
 from gravida.geometry import Floats
 from gravida.imaging.frame import Box, Frame, Pixels
@@ -235,26 +235,30 @@ def _few_shot_figures(
         close_ups.append(close_up(grey, region).canvas.pixels)
         wholes.append(found.observation.canvas.pixels)
     plain = np.array([np.concatenate(list(one.values())) for one in cues])
-    model = imagenet_model(ENCODER)
-
-    def imagenet(pictures: list[Pixels]) -> Floats:
-        with torch.no_grad():
-            features = model((torch.tensor(np.array(pictures))[:, None] / 255 - 0.45) / 0.226)
-        return np.asarray(torch.nn.functional.normalize(features - features.mean(0)))
-
-    note = audit_note(audit_sources(cues, dilated.astype(str).tolist(), cases.tolist()))
-    hits = {
-        name: episode_hits(features, dilated, cases)
-        for name, features in {
-            "the embedding": np.array(embeddings),
-            "ImageNet features of the image": imagenet(wholes),
-            "ImageNet features of the close-up": imagenet(close_ups),
-            "the source audit's cues": (plain - plain.mean(0)) / (plain.std(0) + 1e-3),
-        }.items()
+    features = {
+        "the embedding": np.array(embeddings),
+        "the source audit's cues": (plain - plain.mean(0)) / (plain.std(0) + 1e-3),
     }
+    note = audit_note(audit_sources(cues, dilated.astype(str).tolist(), cases.tolist()))
+    try:
+        model = imagenet_model(ENCODER)
+    except GravidaError:
+        note += "; no ImageNet baseline, because its weights could not be fetched"
+    else:
+        features["ImageNet features of the image"] = _pooled(model, wholes)
+        features["ImageNet features of the close-up"] = _pooled(model, close_ups)
+    hits = {name: episode_hits(some, dilated, cases) for name, some in features.items()}
     for name, some in hits.items():
         title = f"Five-shot ventriculomegaly, balanced accuracy of {name}"
         yield balanced_figure(title, some, dilated, cases, note)
     for name in (name for name in hits if name.startswith("ImageNet")):
         gain = hits["the embedding"] - hits[name]
         yield balanced_figure(f"Five-shot gain over {name}", gain, dilated, cases, note)
+
+
+def _pooled(model: torch.nn.Module, pictures: list[Pixels]) -> Floats:
+    """Centred and of unit length, which is how plain features do best with few examples."""
+    with torch.no_grad():
+        batches = torch.split(torch.tensor(np.array(pictures))[:, None] / 255, 8)
+        features = torch.cat([model((batch - 0.45) / 0.226) for batch in batches])
+    return np.asarray(torch.nn.functional.normalize(features - features.mean(0)).numpy())

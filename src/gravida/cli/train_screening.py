@@ -1,0 +1,88 @@
+"""The screening model's share of `gravida train` and `gravida evaluate`."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gravida.cli.options import text_option
+from gravida.errors import UsageError
+
+if TYPE_CHECKING:
+    from gravida.bundles.manifest import Bundle
+    from gravida.figures import Figure
+    from gravida.training.siamese import Recipe
+
+SHARED, WEIGHTS = "shared", "1,2,0.5"
+
+Images = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+        help="For screening: your own images, in DIR/normal and DIR/abnormal.",
+    ),
+]
+Backbone = Annotated[
+    str, typer.Option(metavar="NAME", help="For screening: shared, three-conv or a timm model.")
+]
+LossWeights = Annotated[
+    str, text_option("C,A,B", f"For screening: contrastive, abnormality, body part ({WEIGHTS}).")
+]
+
+
+def recipe_of(backbone: str, loss_weights: str, steps: int | None) -> "Recipe":
+    try:
+        contrastive, abnormality, body_part = weights = tuple(map(float, loss_weights.split(",")))
+    except ValueError:
+        weights = ()
+    if not any(weights[:2]) or not all(0 <= weight < math.inf for weight in weights):
+        raise UsageError(
+            f"--loss-weights must be three numbers of 0 or more, such as {WEIGHTS}, and one of the "
+            f"first two above 0; got {loss_weights!r}."
+        )
+    from gravida.training.parts import require_training_extra
+
+    require_training_extra()
+    from gravida.training.siamese import Recipe, check_backbone
+
+    check_backbone(backbone)
+    return Recipe(backbone, (contrastive, abnormality, body_part), steps=steps or Recipe.steps)
+
+
+def train_screening(
+    data: Path | None,
+    images: Path | None,
+    out: Path,
+    model: Path | None,
+    seed: int,
+    recipe: "Recipe",
+) -> "Bundle":
+    """Train into `out`. Only a model of public data alone is then measured on their test splits."""
+    from gravida.assessment.screen import Screen
+    from gravida.training import screening
+    from gravida.training.parts import with_results
+    from gravida.training.public_data import public_labels
+
+    labels = public_labels(data) if data else []
+    bundle = screening.train(labels, out, model=model, seed=seed, images=images, recipe=recipe)
+    if images or not data:
+        return bundle
+    return with_results(bundle, list(screening.figures(Screen(model, bundle), data, labels)))
+
+
+def evaluate_screening(
+    data: Path, images: Path | None, model: Path | None, recipe: "Recipe"
+) -> "Iterator[Figure]":
+    """The shipped screen's targets and then the study, or the study alone on `images`."""
+    from gravida.training import screening
+    from gravida.training.public_data import public_labels
+    from gravida.training.siamese_study import study
+
+    labels = [] if images else public_labels(data)
+    if not images:
+        yield from screening.evaluate(data, labels, model)
+    yield from study(data, labels, model, images=images, recipe=recipe)

@@ -1,0 +1,125 @@
+import json
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from gravida.assessment.enrol import embed_again, prepare, stills_in
+from gravida.assessment.screen import screen_examination
+from gravida.errors import InputError, UsageError
+from gravida.imaging.reading import read_frame
+from gravida.planes.capture import survey
+from gravida.screening.library import Library
+
+
+def add(screen, folder, paths, label, **options):
+    library = Library(folder, may_be_new=True)
+    new = prepare(stills_in(list(paths)), library, screen, label=label, **options)
+    return library.saved(new.examples, new.pictures)
+
+
+@pytest.fixture(scope="module")
+def enrolled(tmp_path_factory, screen, heads, cystic):
+    folder = tmp_path_factory.mktemp("library")
+    add(screen, folder, heads[10:15], " Normal ")
+    add(screen, folder, cystic[:5], "cyst")
+    return folder
+
+
+@pytest.fixture
+def folder(enrolled, tmp_path):
+    return Path(shutil.copytree(enrolled, tmp_path / "library"))
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_commands_enrol_list_screen_and_remove(cli, folder, cystic):
+    done = cli("library", "add", *cystic[4:6], "--library", folder, "--label", "Cyst")
+    assert "Added 1" in done.stdout
+    assert done.stdout.startswith("Source audit")
+    done = cli("screen", cystic[6], cystic[5], "--library", folder, "--json")
+    new, known = map(json.loads, done.stdout.splitlines())
+    assert new["nearest"][0]["label"] == "cyst"
+    assert "library_match" in [finding["code"] for finding in new["findings"]]
+    assert new["library_audit"]["figure"]["n"] == 11
+    assert known["nearest"][0]["distance"] == 0 < known["nearest"][1]["distance"]
+    name = known["nearest"][0]["example"]
+    assert cli("library", "remove", name, "--library", folder).returncode == 0
+    listed = cli("library", "list", "--library", folder, "--json").stdout
+    assert len(listed.splitlines()) == 10
+    assert name not in listed
+    assert not list(folder.glob(f"{name}*"))
+
+
+def test_another_model_is_refused_until_embedded_again(screen, folder, heads):
+    before = Library(folder).examples
+    for path in folder.glob("*.json"):
+        edit(path, model="older", embedding=[0] * 128)
+    with pytest.raises(InputError, match="gravida library embed"):
+        next(screen.frames(heads[:1], Library(folder)))
+    result = screen_examination(survey(heads[:1], screen.inspector), library=folder)
+    assert (result.screened, result.images[0].nearest) == (["brain"], [])
+    assert "was not used" in str(result.notes[-1])
+    assert embed_again(Library(folder), screen) == 10
+    assert Library(folder).examples == before
+
+
+def test_a_library_covers_another_anatomy_only_with_normal_examples(screen, abdomens, tmp_path):
+    marked = []
+    for path in abdomens[:4]:
+        found = screen.inspector.inspect(read_frame(path, 0), measure=False)
+        grey, skin = found.source.grey.copy(), found.outline
+        cv2.fillConvexPoly(grey, skin.grown(0.45).points().astype(np.int32), 4)
+        cv2.imwrite(str(tmp_path / f"{path.stem}.png"), grey)
+        marked.append(tmp_path / f"{path.stem}.png")
+    library = add(screen, tmp_path / "library", marked, "cyst", view="abdomen")
+    (shown,) = screen.frames(marked[:1], library)
+    assert (shown.result, shown.images[0].nearest[0].label) == ("not_assessed", "cyst")
+    library = add(screen, library.folder, abdomens[4:], "normal")
+    odd, usual = screen.frames([marked[0], abdomens[4]], library)
+    assert (odd.result, usual.result) == ("unusual", "nothing_unusual")
+    assert (usual.screened, usual.score) == (["abdomen"], None)
+    assert library.match("abdomen", np.full(128, 9)).view is None
+
+
+def test_a_bad_addition_changes_nothing(screen, folder, heads, tmp_path):
+    before = sorted(folder.iterdir())
+    (tmp_path / "empty.png").touch()
+    with pytest.raises(InputError, match=r"empty\.png"):
+        add(screen, folder, [heads[0], tmp_path / "empty.png"], "normal")
+    with pytest.raises(InputError, match="already in the library as 'normal'"):
+        add(screen, folder, [heads[0], heads[10]], "cyst")
+    with pytest.raises(UsageError, match="1 to 80 printable"):
+        add(screen, folder, heads[:1], "\x1b[2J")
+    with pytest.raises(UsageError, match="No example is named"):
+        Library(folder).remove([before[0].stem, "../other"])
+    assert sorted(folder.iterdir()) == before
+
+
+def test_damage_is_named(folder, tmp_path):
+    record = min(folder.glob("*.json"))
+    record.with_suffix(".png").write_bytes(b"")
+    with pytest.raises(InputError, match="missing or was changed"):
+        Library(folder).picture(record.stem)
+    edit(record, format_version=2)
+    with pytest.raises(InputError, match="newer Gravida"):
+        Library(folder)
+    record.write_text("{")
+    with pytest.raises(InputError, match="is damaged"):
+        Library(folder)
+    with pytest.raises(InputError, match="holds no library"):
+        Library(tmp_path / "absent")
+
+
+def test_format_one_opens(tmp_path):
+    """Every later release must pass this unchanged."""
+    cues = {"background": [0] * 5, "size": [6, 6], "grey_levels": [0] * 5, "fine_texture": [0] * 6}
+    record = {"format_version": 1, "label": "cyst", "view": "spine", "anatomy": "other"}
+    record |= {"case": "a", "region": [9, 9, 8, 7, 0], "cues": cues, "model": "m"}
+    (tmp_path / "0123456789abcdef.json").write_text(json.dumps(record | {"embedding": [1] * 128}))
+    example = Library(tmp_path).examples["0123456789abcdef"]
+    assert (example.label, example.view, example.region.b) == ("cyst", "spine", 7)
