@@ -32,3 +32,12 @@ def cli():
         return done
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skipped test is a test that went missing."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report

@@ -1,6 +1,7 @@
 """Ellipses and affine maps in pixel coordinates, where integers are pixel centres."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -65,7 +66,13 @@ class Ellipse(NamedTuple):
         return cls(x, y, math.sqrt(mean + gap), math.sqrt(max(mean - gap, 0.0)), angle)
 
     @classmethod
-    def from_box(cls, box: tuple[tuple[float, ...], tuple[float, ...], float]) -> Self:
+    def from_moments(cls, m: Mapping[str, float]) -> Self:
+        """From OpenCV's moments. A filled ellipse's squared semi-axes are 4 times its variances."""
+        xx, xy, yy = (4 * m[key] / m["m00"] for key in ("mu20", "mu11", "mu02"))
+        return cls.from_spread(m["m10"] / m["m00"], m["m01"] / m["m00"], xx, xy, yy)
+
+    @classmethod
+    def from_box(cls, box: tuple[Sequence[float], Sequence[float], float]) -> Self:
         """From OpenCV's rotated rectangle."""
         (x, y), (width, height), degrees = box
         angle = math.radians(degrees if width >= height else degrees + 90)

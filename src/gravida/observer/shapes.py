@@ -29,12 +29,10 @@ def find_landmark(name: Landmark, maps: Floats, inside: Floats) -> tuple[Ellipse
     _, peak, _, seed = cv2.minMaxLoc(logits)
     mask = (logits > min(0, peak - 1)).view(np.uint8)
     cv2.floodFill(mask, None, seed, (2,))  # type: ignore[call-overload]
-    m = cv2.moments((mask == 2).view(np.uint8))
-    x, y = _to_canvas(m["m10"] / m["m00"], m["m01"] / m["m00"])
-    # A filled ellipse's squared semi-axes are four times its variances.
-    xx, xy, yy = (4 * STRIDE**2 * m[key] / m["m00"] for key in ("mu20", "mu11", "mu02"))
-    cell = STRIDE**2 / 3
-    return Ellipse.from_spread(x, y, xx + cell, xy, yy + cell), peak
+    x, y, a, b, angle = Ellipse.from_moments(cv2.moments((mask == 2).view(np.uint8)))
+    # Moments see only the cells' centres, so a single cell would have no size.
+    a, b = (STRIDE * math.sqrt(axis**2 + 1 / 3) for axis in (a, b))
+    return Ellipse(*_to_canvas(x, y), a, b, angle), peak
 
 
 def _to_canvas(column: float, row: float, stride: int = STRIDE) -> Point:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -140,7 +141,7 @@ def _errors(title: str, name: Measure, scored: list[Scored], reach: float) -> It
     yield share_figure(f"{title}: inside the interval", abs(truth / found - 1) <= reach, who)
     edges = (0, *_SIZE_BANDS[name], math.inf)
     groups = {"all": np.ones(len(who), bool)}
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in pairwise(edges):
         words = f"from {low} mm" if high == math.inf else f"{low} to {high} mm"
         groups[words] = (low <= size) & (size < high)
     scanners = np.array([label.scanner for label, _ in measured])

@@ -1,0 +1,1 @@
+"""A simulated scan of known size, for trying Gravida without a patient."""

@@ -1,0 +1,165 @@
+import math
+from collections import Counter
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from gravida.anatomy import PLANES
+from gravida.bundles.manifest import open_bundle
+from gravida.demo.phantom import draw
+from gravida.errors import UsageError
+from gravida.geometry import Ellipse
+from gravida.imaging.frame import Box
+from gravida.labels.label import Label
+from gravida.observer.canvas import CHANNEL, place
+from gravida.observer.observer import INT8_FILE, Observer
+from gravida.planes.inspector import load_inspector
+from gravida.training import observer_scores, topology, weights
+from gravida.training.concept_heads import ranking_hinge
+from gravida.training.fit import fit
+from gravida.training.losses import Batch, dice_and_focal, observer_loss
+from gravida.training.network import Network, Outputs
+from gravida.training.public_data import public_labels
+from gravida.training.quantise import export_observer, quantise_observer
+from gravida.training.samples import UNKNOWN, Sampler
+
+SIZES = {"bpd": 73, "ofd": 92, "ac": 233, "fl": 51}
+
+
+@pytest.fixture(scope="module")
+def sampler(tmp_path_factory):
+    folder, labels = tmp_path_factory.mktemp("planes"), []
+    for plane, (a, b) in zip(PLANES, [(216, 171), (182, 171), (173, 0)], strict=True):
+        cv2.imwrite(str(image := folder / f"{plane}.png"), draw(plane, SIZES)[0])
+        identity = {"source": "simulated", "patient": "1", "split": "train"}
+        outline = Ellipse(329.5, 239.5, a, b, -0.08)
+        labels.append(Label(image=image, anatomy=plane, outline=outline, **identity))
+    return Sampler(labels)
+
+
+@pytest.fixture(scope="module")
+def public(data):
+    return public_labels(data)
+
+
+def test_no_patient_is_in_two_splits_and_the_test_splits_are_the_published_ones(public):
+    assert max(Counter(p for p, _ in {(x.patient, x.split) for x in public}).values()) == 1
+    tested = Counter(x.source for x in public if x.split == "test")
+    everything = Counter(x.source for x in public)
+    for source in ("Malawi", "other-views/nerve"):
+        assert tested[source] == everything[source] > 0
+    hc18 = [x for x in public if x.source == "HC18"]
+    assert all((x.split == "test") == (int(x.image.stem[:3]) % 5 == 0) for x in hc18)
+    assert all(x.split == "test" for x in public if x.image.suffix == ".mov")
+
+
+def test_hc18s_drawn_ellipses_have_the_published_circumference(public):
+    ratios = [x.outline.perimeter / x.lengths_px["hc"] for x in public if x.source == "HC18"]
+    assert np.median(ratios) == pytest.approx(1, abs=0.003)
+
+
+def test_the_shipped_model_keeps_its_accuracy_on_validation_patients(public):
+    inspector = load_inspector()
+    labels = [x for x in public if x.split == "validation" and x.source in {"Spain", "HC18"}]
+    scored = observer_scores.read_all(inspector, labels)
+    figures = [
+        *observer_scores.plane_figures(scored),
+        *observer_scores.biometry_figures(inspector, scored),
+    ]
+    value = {figure.name: figure.value for figure in figures}
+    assert value["Head, abdomen, femur or else: macro F1, Spain"] > 0.96
+    assert value["Labelled images that get a measurement"] > 97
+    assert value["HC, HC18: mean absolute error"] < 2
+    for measure in ("BPD", "AC", "FL"):
+        assert value[f"{measure}, Spain: mean absolute error"] < 3
+
+
+def test_a_missing_label_gives_no_gradient(sampler):
+    rng = np.random.default_rng(0)
+    fields = zip(*(sampler.draw(rng) for _ in range(12)), strict=True)
+    batch = Batch(*(torch.from_numpy(np.stack(field)) for field in fields))
+    names = torch.zeros(12, 11, requires_grad=True)
+    maps = torch.zeros_like(batch.logits, requires_grad=True)
+    observer_loss(Outputs(names, maps, None, None), batch).backward()
+    assert (batch.brain_plane == UNKNOWN).all()
+    assert not names.grad[:, 6:10].any()
+    assert not maps.grad[:, CHANNEL["stomach"]].any()
+    assert not maps.grad[batch.anatomy != 0, CHANNEL["head"]].any()
+    assert maps.grad[batch.anatomy == 0, CHANNEL["head"]].any()
+
+
+def test_the_losses_have_their_textbook_values():
+    ones = torch.ones(2, 2)
+    dice, focal = 4 * 0.25 / (4 * 1.25 + 4), 4 * 0.25 * math.log(2) / (4 + 20)
+    assert dice_and_focal(0 * ones, ones, ones) == pytest.approx(dice + focal)
+    assert ranking_hinge(torch.tensor([9.0, 5.0]), torch.tensor([2.0, 5.25])) == 0.375
+    assert topology.triplet_loss(0 * ones, ones, 0.5 * ones) == pytest.approx(1 - 0.25 + 0.1)
+    texture = torch.tensor([0.3, 0.1, 0.0]).view(1, 3, 1, 1)
+    fused = topology.fuse(texture, torch.ones(1, 1, 1, 1)).flatten()
+    assert fused.tolist() == pytest.approx([0.82 * 0.75, 0.82 * 0.25, 0])
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(sampler, tmp_path, monkeypatch):
+    monkeypatch.setattr("gravida.training.fit._CHECKPOINT_EVERY", 1)
+
+    def run(name, progress=lambda *_: None, seed=0):
+        torch.manual_seed(0)
+        options = {"steps": 3, "seed": seed, "checkpoint": tmp_path / name, "progress": progress}
+        return fit(Network(pretrained=False), sampler, **options).state_dict()
+
+    def interrupt(step, _):
+        if step == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run("broken", interrupt)
+    steps = []
+    resumed = run("broken", lambda step, _: steps.append(step))
+    assert steps == [3]
+    torch.testing.assert_close(resumed, run("whole"), rtol=0, atol=0)
+    with pytest.raises(UsageError, match="belongs to a run with"):
+        run("whole", seed=1)
+
+
+@pytest.mark.parametrize("calibration", ["minmax", "percentile", "kl"])
+def test_each_calibration_keeps_the_float_models_masks(sampler, calibration):
+    exact = export_observer(weights.unpack(open_bundle("observer")))
+    rng = np.random.default_rng(0)
+    int8 = quantise_observer(exact, [sampler.draw(rng).grey for _ in range(16)], calibration)
+    assert overlap(exact, int8) > 0.97
+
+
+def test_the_topology_stage_trains_and_exports_with_the_observer(sampler):
+    network = weights.unpack(open_bundle("observer"))
+    stage = topology.fit_topology(network, sampler, steps=8, seed=0, progress=lambda: None)
+    assert (
+        0.7
+        < overlap(export_observer(network), export_observer(topology.Mended(network, stage)))
+        < 1
+    )
+
+
+def overlap(*models):
+    grey = draw("head", SIZES)[0]
+    canvas = place(grey, Box(0, 0, *grey.shape[::-1]))
+    first, second = (Observer(model).observe(canvas).maps[0] > 0 for model in models)
+    return (first & second).sum() / (first | second).sum()
+
+
+def test_the_shipped_model_is_int8_as_specified():
+    content = open_bundle("observer").read(INT8_FILE)
+    graph = onnx.load_from_string(content).graph
+    tensors = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    maker = {node.output[0]: node for node in graph.node}
+    assert len(content) < 5_000_000
+    assert "BatchNormalization" not in {node.op_type for node in graph.node}
+    convolutions = [node for node in graph.node if node.op_type == "Conv"]
+    assert len(convolutions) > 40
+    for convolution in convolutions:
+        weight, scale, zero = (tensors[name] for name in maker[convolution.input[1]].input)
+        assert (weight.dtype, scale.shape, zero.any()) == (np.int8, weight.shape[:1], False)
+        scale, zero = (tensors[name] for name in maker[convolution.input[0]].input[1:])
+        assert (scale.size, zero.dtype) == (1, np.uint8)
