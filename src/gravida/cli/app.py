@@ -6,6 +6,7 @@ import typer
 
 from gravida.cli.assess import assess
 from gravida.cli.ctg import ctg
+from gravida.cli.demo import demo
 from gravida.cli.federate import federate
 from gravida.cli.growth import growth
 from gravida.cli.inspect import inspect
@@ -33,6 +34,7 @@ app.add_typer(library, name="library")
 app.add_typer(risk, name="risk")
 risk.command()(maternal)
 risk.command()(ctg)
+app.command()(demo)
 app.command()(train)
 app.command()(evaluate)
 app.add_typer(federate, name="federate")
