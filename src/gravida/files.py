@@ -5,24 +5,44 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from gravida.errors import InputError
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft path that takes the place of `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Yield a draft path that takes the place of `path` only if the block succeeds.
+
+    A `private` file, and any folder made for it, is its owner's alone from the first byte.
+    """
+    for folder in reversed(path.parents):
+        if not folder.is_dir():
+            folder.mkdir(0o700 if private else 0o777, exist_ok=True)
     draft = path.with_name(f".{path.stem}.{os.getpid()}.draft{path.suffix}")
     try:
+        if private:
+            draft.unlink(missing_ok=True)
+            draft.touch(0o600, exist_ok=False)
         yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_together(folder: Path, contents: Mapping[str, bytes]) -> None:
+def write_together(folder: Path, contents: Mapping[str, bytes], *, private: bool = False) -> None:
     """Put every file on disk before replacing any, so a full disk changes nothing."""
     with ExitStack() as drafts:
         for name, content in contents.items():
-            with drafts.enter_context(replacing(folder / name)).open("wb") as draft:
+            path = drafts.enter_context(replacing(folder / name, private=private))
+            with path.open("wb") as draft:
                 draft.write(content)
                 draft.flush()
                 os.fsync(draft.fileno())
+
+
+@contextmanager
+def writing_to(target: Path) -> Iterator[None]:
+    """Turn a failed write into an `InputError` that names `target` and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{target} cannot be written: {error.strerror}.") from None

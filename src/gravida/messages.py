@@ -12,14 +12,15 @@ from gravida.records import Record
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
-def _plain_number(number: float) -> str:
+def plain_number(number: float) -> str:
     return f"{number:.12g}"
 
 
 class Message(Record):
     """An English template, which is also its gettext id, and the values that fill it.
 
-    A string value is never translated. A nested message is.
+    A string value is never translated. A nested message is. A value named `date` or `*_date` is
+    a day as year-month-day, and is shown in the reader's format.
     """
 
     template: str
@@ -28,13 +29,16 @@ class Message(Record):
     def render(
         self,
         translate: Callable[[str], str] = str,
-        format_number: Callable[[float], str] = _plain_number,
+        format_number: Callable[[float], str] = plain_number,
+        format_date: Callable[[str], str] = str,
     ) -> str:
         def fill(placeholder: re.Match[str]) -> str:
             value = self.values.get(placeholder[1], placeholder[0])
             if isinstance(value, Message):
-                return value.render(translate, format_number)
-            return value if isinstance(value, str) else format_number(value)
+                return value.render(translate, format_number, format_date)
+            if not isinstance(value, str):
+                return format_number(value)
+            return format_date(value) if placeholder[1].split("_")[-1] == "date" else value
 
         # Not str.format: a template read from a file must not reach attributes.
         return _PLACEHOLDER.sub(fill, translate(self.template))

@@ -17,7 +17,7 @@ from gravida.maternal import Vitals
 from gravida.planes.timeline import Timeline
 from gravida.reports.html import report_html
 from gravida.reports.overlay import overlay
-from gravida.reports.writing import write_report
+from gravida.reports.writing import report_files, write_report
 
 MARKUP = "<b>{{ 7 }}</b> & co"
 
@@ -87,8 +87,9 @@ def test_it_needs_no_other_file_and_users_text_stays_text(full):
     assert links and all(link.startswith("data:image/jpeg") for link in links)
 
 
-def test_every_word_can_be_translated(full):
-    page = Page(report_html(full, lambda message: "§"))
+def test_every_word_can_be_translated(full, monkeypatch):
+    monkeypatch.setattr("gravida.reports.html.translator", lambda _: lambda message: "§")
+    page = Page(report_html(full))
     words = {text for text in page.texts if re.search("[A-Za-z]", text)}
     assert words == {MARKUP, "Gravida", "head.dcm", "abdomen.dcm", "femur.dcm"}
 
@@ -138,7 +139,7 @@ def test_a_size_far_off_the_curves_stays_on_the_page(chart, ga):
 
 
 def test_a_failed_write_leaves_the_earlier_report_whole(full, tmp_path, monkeypatch):
-    write_report(scanned(), tmp_path)
+    write_report(report_files(scanned()), tmp_path)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     room = iter([True, False])
 
@@ -148,5 +149,5 @@ def test_a_failed_write_leaves_the_earlier_report_whole(full, tmp_path, monkeypa
 
     monkeypatch.setattr("os.fsync", fill_up)
     with pytest.raises(InputError, match="No space left"):
-        write_report(full, tmp_path)
+        write_report(report_files(full), tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -1,19 +1,31 @@
 """From the model's readings and the clinician's corrections to the sizes that growth uses."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from gravida.anatomy import MEASURES, PLANES, Measure, Plane
-from gravida.assessment.corrections import PLANE_OF, Accept, SetCaliper, SetConcept, SetLength
+from gravida.assessment.corrections import (
+    PLANE_OF,
+    Accept,
+    SetCaliper,
+    SetConcept,
+    SetLength,
+    SetScale,
+)
 from gravida.assessment.record import Biometry, Inputs, MissingPlane, Scan, Sighting
 from gravida.errors import UsageError
 from gravida.growth import Measurement, Size
+from gravida.imaging.calibration import NOT_SQUARE
+from gravida.imaging.frame import Scale
 from gravida.messages import Message, say
-from gravida.planes.calipers import make_caliper
+from gravida.planes.calipers import aspect_of, make_caliper
 from gravida.planes.criteria import CRITERIA
-from gravida.planes.predictor import Predictor
+from gravida.planes.inspector import Inspector
 from gravida.planes.reading import Reading
+
+Seen = TypeVar("Seen", Reading, Sighting)
 
 # Two careful measurements differ by a few per cent, however narrow the model's interval is.
 _DISAGREE_FROM = 0.05
@@ -42,9 +54,12 @@ class Measured:
         return {m: Biometry(**vars(size), **self.origins[m]) for m, size in placed.items()}
 
 
-def measure(inputs: Inputs, scan: Scan | None, predictor: Callable[[], Predictor]) -> Measured:
+def measure(inputs: Inputs, scan: Scan | None, inspector: Callable[[], Inspector]) -> Measured:
     """Apply the corrections in order, then choose each size and say what is doubtful about it."""
-    sightings = scan.planes if scan else {}
+    sightings = dict(scan.planes) if scan else {}
+    scales = {one.plane: one for one in inputs.corrections if isinstance(one, SetScale)}
+    for plane, scale in scales.items():
+        sightings[plane] = _rescaled(_to_correct(sightings, plane), scale, inspector())
     readings = {plane: sighting.best.reading for plane, sighting in sightings.items()}
     changed: dict[Measure, SetLength | SetCaliper] = {}
     accepted: set[Measure] = set()
@@ -52,8 +67,10 @@ def measure(inputs: Inputs, scan: Scan | None, predictor: Callable[[], Predictor
         match correction:
             case SetConcept(plane=plane, name=name, met=met):
                 reading = _to_correct(readings, plane)
-                readings[plane] = reading.overrule(name, met=met, predictor=predictor())
+                readings[plane] = reading.overrule(name, met=met, predictor=inspector().predictor)
                 accepted -= set() if met else set(MEASURES[plane])
+            case SetScale(plane=plane):
+                accepted -= set(MEASURES[plane])
             case Accept():
                 accepted.add(correction.measure)
             case _:
@@ -78,7 +95,7 @@ def measure(inputs: Inputs, scan: Scan | None, predictor: Callable[[], Predictor
         elif isinstance(latest := changed.get(name), SetLength):
             size, source = Size(mm=latest.mm), "corrected"
         elif latest and capture and sighting:
-            size, source = _by_hand(name, capture, sighting), "corrected"
+            size, source = _by_hand(name, capture, sighting, scales.get(plane)), "corrected"
         if name in accepted:
             if not isinstance(size, Size):
                 raise UsageError(f"There is no {name.upper()} to accept. {size}")
@@ -97,10 +114,31 @@ def measure(inputs: Inputs, scan: Scan | None, predictor: Callable[[], Predictor
     return result
 
 
-def _to_correct(readings: dict[Plane, Reading], plane: Plane) -> Reading:
+def _to_correct(readings: dict[Plane, Seen], plane: Plane) -> Seen:
     if plane not in readings:
         raise UsageError(f"There is no image of the {plane} to correct. Type its size in mm.")
     return readings[plane]
+
+
+def _rescaled(sighting: Sighting, change: SetScale, inspector: Inspector) -> Sighting:
+    """The scale holds for the captured frame alone, so no other frame is pooled with it."""
+    reading = sighting.best.reading
+    if reading.no_scale == NOT_SQUARE or abs(aspect_of(reading.scale) - 1) > 0.01:
+        raise UsageError(
+            f"The pixels of the {change.plane} image are not square, so one scale cannot serve."
+        )
+    scale = Scale(change.pixel_mm, change.pixel_mm, "user")
+    calipers = {
+        name: make_caliper(
+            name, old.shape, scale, math.hypot(inspector.accuracy[name].error, change.uncertainty)
+        )
+        for name, old in reading.calipers.items()
+    }
+    scaled = reading.model_copy(update={"scale": scale, "no_scale": None, "calipers": calipers})
+    # Under a typed pixel size, the doubt about pooling was that the zoom had changed.
+    doubts = () if reading.scale and reading.scale.source == "user" else sighting.doubts
+    best = sighting.best.model_copy(update={"reading": scaled})
+    return sighting.model_copy(update={"best": best, "pooled": {}, "doubts": doubts})
 
 
 def _moved(reading: Reading, change: SetCaliper) -> Reading:
@@ -140,11 +178,15 @@ def _own(name: Measure, capture: Reading, sighting: Sighting) -> Size | Message:
     return Size(mm=found.mm, interval=(min(ends), max(ends)) if ends else None, doubt=doubt)
 
 
-def _by_hand(name: Measure, capture: Reading, sighting: Sighting) -> Size | Message:
+def _by_hand(
+    name: Measure, capture: Reading, sighting: Sighting, scale: SetScale | None
+) -> Size | Message:
     """Placing the calipers settles doubts about them, but not about the plane or its scale."""
     if not (mm := capture.calipers[name].mm):
         return capture.no_scale or _NO_SCALE
-    return Size(mm=mm, doubt=_doubt(capture, *sighting.doubts))
+    error = mm * scale.uncertainty if scale else 0
+    interval = (mm - error, mm + error) if error else None
+    return Size(mm=mm, interval=interval, doubt=_doubt(capture, *sighting.doubts))
 
 
 def _doubt(capture: Reading, *others: Message) -> Message | None:

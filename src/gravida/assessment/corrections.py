@@ -1,7 +1,8 @@
 """A clinician's word on a criterion or a measurement, and how it is typed."""
 
+import math
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -10,13 +11,22 @@ from gravida.assessment.observations import typed_length
 from gravida.errors import UsageError
 from gravida.geometry import Ellipse, Point
 from gravida.growth.sizes import LENGTHS
+from gravida.imaging.calibration import MAX_PIXEL_MM, MIN_PIXEL_MM, check_pixel_size
 from gravida.planes.criteria import CRITERIA
 from gravida.records import Record
+from gravida.units import length
 
 PLANE_OF: dict[Measure, Plane] = {m: plane for plane in PLANES for m in MEASURES[plane]}
 
 _VERDICTS = {"met": True, "yes": True, "true": True, "unmet": False, "no": False, "false": False}
 _COORDINATE = re.compile(r"\d{1,5}(\.\d+)?")
+_RULER, _PIXEL = (
+    length("The ruler's span", 5, 400),
+    length("The pixel size", MIN_PIXEL_MM, MAX_PIXEL_MM),
+)
+# Each click is taken to fall within this many pixels of its mark, 95 times in 100.
+_CLICK_PIXELS = 2
+_SHORTEST_RULER_PIXELS = 20
 
 
 class SetConcept(Record):
@@ -53,6 +63,31 @@ class SetCaliper(Record):
         return Ellipse.on_diameters(*lines) if needed == 4 else lines[0]
 
 
+class SetScale(Record):
+    """The size of a square pixel in one plane's capture, in place of any scale that it had.
+
+    `uncertainty` is the 95% half-width as a fraction. It widens the plane's intervals.
+    """
+
+    kind: Literal["scale"] = "scale"
+    plane: Plane
+    pixel_mm: float = Field(ge=MIN_PIXEL_MM, le=MAX_PIXEL_MM)
+    uncertainty: float = Field(default=0, ge=0, le=0.5)
+
+    @classmethod
+    def from_ruler(cls, plane: Plane, start: Point, end: Point, mm: float) -> Self:
+        """From two marks of the depth ruler, in source pixels, that are `mm` apart."""
+        if not (pixels := math.dist(start, end)) >= _SHORTEST_RULER_PIXELS:
+            raise UsageError(
+                f"The ruler's marks must be {_SHORTEST_RULER_PIXELS} pixels or more apart; "
+                f"got {pixels:.0f}."
+            )
+        pixel_mm = round(typed_length(_RULER, mm) / pixels, 6)
+        check_pixel_size(pixel_mm)
+        uncertainty = round(math.sqrt(2) * _CLICK_PIXELS / pixels, 4)
+        return cls(plane=plane, pixel_mm=pixel_mm, uncertainty=uncertainty)
+
+
 class Accept(Record):
     """Use the measurement as it stands, whatever the doubt. A later change withdraws this."""
 
@@ -60,11 +95,16 @@ class Accept(Record):
     measure: Measure
 
 
-Correction = Annotated[SetConcept | SetLength | SetCaliper | Accept, Field(discriminator="kind")]
+Correction = Annotated[
+    SetConcept | SetLength | SetCaliper | SetScale | Accept, Field(discriminator="kind")
+]
 
 
 def parse_correction(text: str) -> Correction:
-    """`head.csp=met`, `hc=295`, `fl=6.1cm`, `fl=120,200,410,215` or `ac=accept`."""
+    """`head.csp=met`, `hc=295`, `fl=6.1cm`, `fl=120,200,410,215` or `ac=accept`.
+
+    A scale is `head.scale=0.21`, or a ruler's two marks and their span: `head.scale=9,40,9,280,5cm`.
+    """
     target, _, value = (part.strip() for part in text.lower().partition("="))
     prefix, _, name = target.rpartition(".")
     if not value:
@@ -75,8 +115,10 @@ def parse_correction(text: str) -> Correction:
     for plane in PLANES:
         if prefix != plane:
             continue
+        if name == "scale":
+            return _of_scale(plane, value)
         if name not in CRITERIA[plane]:
-            allowed = ", ".join([*CRITERIA[plane], *MEASURES[plane]])
+            allowed = ", ".join([*CRITERIA[plane], *MEASURES[plane], "scale"])
             raise UsageError(f"The {plane} has no {name[:40]!r}. It has: {allowed}.")
         if value not in _VERDICTS:
             raise UsageError(f"{target} must be met or unmet; got {value[:40]!r}.")
@@ -85,6 +127,16 @@ def parse_correction(text: str) -> Correction:
         f"A correction names one of {', '.join(PLANE_OF)}, or a criterion of the "
         f"{', '.join(PLANES)}, such as head.csp; got {target[:40]!r}."
     )
+
+
+def _of_scale(plane: Plane, value: str) -> SetScale:
+    *ends, span = re.split(r"[,;\s]+", value, maxsplit=4)
+    if len(ends) < 4:
+        return SetScale(plane=plane, pixel_mm=typed_length(_PIXEL, value))
+    if not all(map(_COORDINATE.fullmatch, ends)):
+        raise UsageError(f"A ruler is x,y,x,y in pixels and then its span; got {value[:60]!r}.")
+    x1, y1, x2, y2 = map(float, ends)
+    return SetScale.from_ruler(plane, (x1, y1), (x2, y2), typed_length(_RULER, span))
 
 
 def _of_measure(measure: Measure, value: str) -> Correction:

@@ -181,7 +181,7 @@ def _progress() -> Callable[[object], None] | None:
 
 def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_json: bool) -> bool:
     """Write and announce each report. True if every input was used."""
-    from gravida.reports.writing import HTML, JSON, write_report
+    from gravida.reports.writing import HTML, JSON, report_files, write_report
 
     claimed = {aside.file for one in found.examinations for aside in (*one.unusable, *one.skipped)}
     # With no examination at all, the one report lists every file.
@@ -205,7 +205,7 @@ def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_j
             # A mistyped path must not cost a good report.
             echo(f"Nothing could be assessed, so the earlier report in {folder} stays.", err=True)
         else:
-            write_report(result, folder)
+            write_report(report_files(result), folder)
             if as_json:
                 typer.echo(result.model_dump_json())
             for line in _summary(result, folder / HTML):

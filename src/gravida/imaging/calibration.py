@@ -10,7 +10,7 @@ MIN_PIXEL_MM = 0.005
 MAX_PIXEL_MM = 2.0
 
 NOT_STATED = say("The file does not state its scale, and no pixel size was given.")
-_NOT_SQUARE = say(
+NOT_SQUARE = say(
     "The file states no usable scale and its pixels are not square, "
     "so one pixel size cannot serve both axes."
 )
@@ -48,7 +48,7 @@ def from_user(
 ) -> Calibration:
     """For a file with no scale of its own. `aspect` is a pixel's width over its height."""
     if abs(aspect - 1) > 0.01:
-        return Calibration(no_scale=_NOT_SQUARE)
+        return Calibration(no_scale=NOT_SQUARE)
     if pixel_size is None:
         return Calibration(no_scale=otherwise)
     if resized:

@@ -94,4 +94,5 @@ class Report(NamedTuple):
     next_steps: Sequence[Message]
     key_figures: Sequence[tuple[Message, Words, Words]]
     sections: Sequence[Section]
+    status: Message
     disclaimer: Message

@@ -1,12 +1,14 @@
 """What a report says, in order. HTML and any other view only lay this out."""
 
 from collections.abc import Iterator
+from datetime import date
 
 from gravida.assessment.gaps import WEIGHT_NAME
 from gravida.assessment.observations import statements
 from gravida.assessment.record import Assessment
 from gravida.assessment.triage_table import DEADLINES, Level
 from gravida.growth import format_age
+from gravida.languages import Render
 from gravida.messages import Message, say
 from gravida.reports.blocks import (
     Badge,
@@ -28,11 +30,11 @@ from gravida.reports.risk_sections import (
 )
 from gravida.reports.scan_sections import (
     NOT_ASSESSED,
-    Render,
     biometry_section,
     centile_of,
     plane_sections,
 )
+from gravida.reports.signature import Signature, status_of
 
 DISCLAIMER = say("Gravida is decision support and not a certified medical device.")
 LEVEL_BADGES: dict[Level, Badge] = {
@@ -50,7 +52,9 @@ _MEANINGS: dict[Level, Message] = {
 _MOST_FILES_LISTED = 30
 
 
-def build_report(found: Assessment, render: Render = str) -> Report:
+def build_report(
+    found: Assessment, render: Render = str, signature: Signature | None = None
+) -> Report:
     """`render` puts the words inside the charts; a view renders all the others."""
     return Report(
         title=say("Fetal assessment"),
@@ -70,6 +74,7 @@ def build_report(found: Assessment, render: Render = str) -> Report:
             _not_assessed(found),
             _limits(found),
         ],
+        status=status_of(signature),
         disclaimer=DISCLAIMER,
     )
 
@@ -89,12 +94,12 @@ def _details(found: Assessment) -> Iterator[tuple[Message, Words]]:
     study = found.evidence.study
     family, _, given = (study.patient_name or "").partition("=")[0].partition("^")
     name = ", ".join(filter(None, [family, given.replace("^", " ").strip()]))
-    details = [
+    details: list[tuple[Message, Words | None]] = [
         (say("Patient"), name),
         (say("Patient ID"), study.patient_id),
-        (say("Date of birth"), study.birth_date),
+        (say("Date of birth"), _day(study.birth_date)),
         (say("Fetus"), found.evidence.fetus),
-        (say("Date of scan"), found.dating.given.scan_date),
+        (say("Date of scan"), _day(found.dating.given.scan_date)),
         (say("Accession"), study.accession),
         (say("Institution"), study.institution),
         (say("Operator"), study.operator),
@@ -102,7 +107,11 @@ def _details(found: Assessment) -> Iterator[tuple[Message, Words]]:
     ]
     if not name and not study.patient_id:
         yield say("Patient"), say("Not named in the files")
-    yield from ((label, str(value)) for label, value in details if value)
+    yield from ((label, value) for label, value in details if value)
+
+
+def _day(day: date | None) -> Message | None:
+    return say("{date}", date=str(day)) if day else None
 
 
 def _key_figures(found: Assessment) -> Iterator[tuple[Message, Words, Words]]:

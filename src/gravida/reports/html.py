@@ -5,16 +5,22 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from gravida.assessment.record import Assessment
+from gravida.languages import translator
 from gravida.messages import Message
 from gravida.reports.content import build_report
-from gravida.reports.scan_sections import Render
+from gravida.reports.signature import Signature
 
 
-def report_html(assessment: Assessment, render: Render = str) -> str:
+def report_html(
+    assessment: Assessment, language: str = "en", signature: Signature | None = None
+) -> str:
+    render = translator(language)
+
     def words(text: Message | str) -> str:
         return render(text) if isinstance(text, Message) else text
 
-    return _template().render(report=build_report(assessment, render), words=words)
+    report = build_report(assessment, render, signature)
+    return _template().render(report=report, words=words, language=language)
 
 
 @cache

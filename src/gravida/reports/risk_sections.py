@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gravida.assessment.record import Assessment
+from gravida.languages import Render
 from gravida.maternal import Mother
 from gravida.maternal.vitals import LABELS, QUANTITIES
 from gravida.messages import say
@@ -20,7 +21,7 @@ from gravida.reports.blocks import (
 )
 from gravida.reports.contributions import contribution_chart
 from gravida.reports.ctg_paper import ctg_strips
-from gravida.reports.scan_sections import NOT_ASSESSED, Render
+from gravida.reports.scan_sections import NOT_ASSESSED
 
 CTG_BADGES = {
     "normal": Badge("routine", say("Normal")),

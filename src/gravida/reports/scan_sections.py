@@ -1,12 +1,13 @@
 """The report's sections on the scan: biometry, growth charts, planes and timeline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from gravida.anatomy import PLANES, Measure, Plane
 from gravida.assessment.gaps import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.record import Assessment, Biometry, Sighting
 from gravida.growth import Weight
 from gravida.growth.charts import Subject
+from gravida.languages import Render
 from gravida.messages import Message, say
 from gravida.planes.criteria import CRITERIA
 from gravida.planes.reading import Concept, Reading
@@ -27,8 +28,6 @@ from gravida.reports.blocks import (
 from gravida.reports.growth_chart import growth_chart
 from gravida.reports.overlay import overlay, unmet_criteria
 from gravida.reports.timeline_chart import timeline_chart
-
-Render = Callable[[Message], str]
 
 NOT_ASSESSED = say("Not assessed")
 _MET = {

@@ -9,12 +9,11 @@ import av
 import cv2
 import numpy as np
 
-from gravida.files import replacing
+from gravida.files import replacing, writing_to
 from gravida.geometry import Ellipse, affine
 from gravida.imaging.frame import Pixels
 from gravida.planes.calipers import aspect_of
 from gravida.planes.inspector import Inspection
-from gravida.reports.private import writing_privately
 from gravida.reports.verdict import verdict_line
 
 WIDTH, PICTURE_HEIGHT, HEIGHT = 960, 640, 720
@@ -26,8 +25,8 @@ _WHITE, _STANDARD, _UNMET = (240, 240, 240), (110, 230, 150), (255, 194, 75)
 def annotated_video(path: Path) -> Iterator[Callable[[Inspection], None]]:
     """Yield the function that adds a frame. A recording keeps its pace; a still shows for 1 s."""
     with (
-        writing_privately(path),
-        replacing(path) as draft,
+        writing_to(path),
+        replacing(path, private=True) as draft,
         draft.open("wb") as file,
         av.open(file, "w", format="mp4") as container,
     ):
