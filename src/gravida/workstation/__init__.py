@@ -1,0 +1,1 @@
+"""The web application, its store and the DICOM receiver."""

@@ -1,0 +1,53 @@
+"""Refusals that have their own HTTP status."""
+
+import errno
+
+from sqlalchemy.exc import OperationalError
+
+from gravida.errors import GravidaError
+
+
+class RefusedError(GravidaError):
+    status = 400
+
+
+class NotLoggedInError(RefusedError):
+    status = 401
+
+
+class NotFoundError(RefusedError):
+    status = 404
+
+
+class ConflictError(RefusedError):
+    status = 409
+
+
+class TooLargeError(RefusedError):
+    status = 413
+
+
+class LockedError(RefusedError):
+    status = 429
+
+
+class PacsError(RefusedError):
+    status = 502
+
+
+class DiskFullError(RefusedError):
+    status = 507
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The disk is full, so this was not saved. Everything saved before is whole. "
+            "Free some space and try again."
+        )
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OperationalError):
+        codes = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
+        return getattr(error.orig, "sqlite_errorname", "") in codes
+    full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return isinstance(error, DiskFullError) or (isinstance(error, OSError) and error.errno in full)

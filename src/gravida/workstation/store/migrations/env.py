@@ -1,0 +1,6 @@
+"""Run the migrations inside the transaction that the store has opened."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

@@ -1,0 +1,81 @@
+"""What every route needs: the store, the user, the language and a way to render a page."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any
+
+from fastapi import Depends
+from fastapi.responses import HTMLResponse
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from starlette.requests import HTTPConnection
+
+from gravida.messages import Message, say
+from gravida.workstation.store.accounts import User, user_of
+from gravida.workstation.store.database import Store
+
+LANGUAGES = {"en": "English", "es": "Español", "fr": "Français"}
+LOGIN_COOKIE, LANGUAGE_COOKIE = "gravida_login", "gravida_language"
+
+
+def store_of(request: HTTPConnection) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+def current_user(request: HTTPConnection) -> User:
+    """Every router but the login's depends on this."""
+    token, shared = request.cookies.get(LOGIN_COOKIE, ""), request.app.state.needs_account
+    request.state.user = user = user_of(store_of(request), token, needs_account=shared)
+    return user
+
+
+def language_of(request: HTTPConnection) -> str:
+    """The one that was chosen, or else the browser's."""
+    accepted = request.headers.get("accept-language", "").lower().split(",")
+    wishes = [request.cookies.get(LANGUAGE_COOKIE), *(wish.strip()[:2] for wish in accepted)]
+    return next((wish for wish in wishes if wish and wish in LANGUAGES), "en")
+
+
+def render_for(request: HTTPConnection) -> Callable[[Message], str]:
+    return str
+
+
+TheStore = Annotated[Store, Depends(store_of)]
+TheUser = Annotated[User, Depends(current_user)]
+
+
+def page(
+    request: HTTPConnection,
+    template: str,
+    /,
+    *,
+    package: str = "gravida.workstation",
+    status: int = 200,
+    **values: Any,
+) -> HTMLResponse:
+    """Render a template of `package`, which may extend base.html.
+
+    In it, `_("Literal {value}", value=...)` translates, and `words(...)` shows a `Message`.
+    """
+    render = render_for(request)
+    shared = {
+        "_": lambda text, **filling: render(say(text, **filling)),
+        "words": lambda text: render(text) if isinstance(text, Message) else text,
+        "language": language_of(request),
+        "languages": LANGUAGES,
+        "user": getattr(request.state, "user", None),
+        "path": request.url.path,
+    }
+    return HTMLResponse(_templates(package).get_template(template).render(shared | values), status)
+
+
+@cache
+def _templates(package: str) -> Environment:
+    return Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("gravida.workstation")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
