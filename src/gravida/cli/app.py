@@ -5,6 +5,7 @@ import sys
 import typer
 
 from gravida.cli.assess import assess
+from gravida.cli.audit import audit
 from gravida.cli.ctg import ctg
 from gravida.cli.demo import demo
 from gravida.cli.federate import federate
@@ -30,6 +31,7 @@ app.command()(assess)
 app.command()(inspect)
 app.command()(growth)
 app.command()(screen)
+app.command()(audit)
 app.add_typer(library, name="library")
 app.add_typer(risk, name="risk")
 risk.command()(maternal)

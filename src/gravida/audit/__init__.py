@@ -1,0 +1,1 @@
+"""Scan quality across a department, and the statistics of reader studies."""

@@ -1,0 +1,83 @@
+"""List an archive's files one at a time, and say which of them may share an examination."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gravida.imaging.examinations import _PATIENT_IN_NAME, _home
+from gravida.imaging.survey import _LITTER, Entry
+
+
+class Listed(NamedTuple):
+    """`name` is relative to the archive. `stamp` changes when the file does."""
+
+    name: str
+    stamp: str
+
+
+class Kin(NamedTuple):
+    """Files of different `part`s never share an examination, so each part is grouped alone.
+
+    The exception is a `loose` picture, which belongs with the DICOM files of its `home` folder.
+    """
+
+    part: str
+    home: str
+    kind: str
+
+
+def list_files(archive: Path, *, without: Path) -> Iterator[Listed]:
+    """A folder that cannot be opened is listed too, so that it is reported."""
+    waiting, visited = [""], {_place(without)}
+    while waiting:
+        folder, subfolders = waiting.pop(), []
+        try:
+            if (place := _place(archive / folder)) in visited:
+                continue
+            visited.add(place)
+            with os.scandir(archive / folder) as entries:
+                for entry in entries:
+                    # A DICOMDIR only lists files that the walk finds anyway.
+                    if _LITTER.fullmatch(entry.name) or entry.name.upper() == "DICOMDIR":
+                        continue
+                    if os.path.isdir(entry):  # noqa: PTH112 (the others raise on a bad link)
+                        subfolders.append(f"{folder}{entry.name}/")
+                    else:
+                        yield Listed(folder + entry.name, _stamp(entry))
+        except OSError:
+            yield Listed(folder, "")
+        waiting += sorted(subfolders, reverse=True)
+
+
+def kin_of(entry: Entry, archive: Path) -> Kin:
+    home = os.path.relpath(_home(entry), archive)
+    if study := entry.study:
+        return Kin(digest(study.patient_id, study.date, study.study_uid), digest(home), "dicom")
+    numbered = _PATIENT_IN_NAME.search(entry.file.stem)
+    kind = "numbered" if numbered else "loose"
+    return Kin(digest(home, numbered and numbered[1]), digest(home), kind)
+
+
+def patient_in_name(name: str) -> str | None:
+    numbered = _PATIENT_IN_NAME.search(Path(name).stem)
+    return numbered[0] if numbered else None
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+
+
+def _place(folder: Path) -> object:
+    status = folder.stat()
+    # Some network drives number no file.
+    return (status.st_dev << 64 | status.st_ino) if status.st_ino else folder.resolve()
+
+
+def _stamp(entry: os.DirEntry[str]) -> str:
+    try:
+        status = entry.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,160 @@
+"""What a worker does: score one file, group one part of the archive, draw one example."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+
+from gravida.anatomy import MEASURES, Measure, Plane
+from gravida.assessment.scanner_report import read_scanner_report
+from gravida.audit.archive import Listed, kin_of
+from gravida.audit.results import (
+    Example,
+    FileResult,
+    Measured,
+    Part,
+    PartResult,
+    Score,
+    Visit,
+    best_of_each_plane,
+)
+from gravida.audit.setting import Setting
+from gravida.errors import InputError
+from gravida.imaging.examinations import Examination, find_examinations
+from gravida.imaging.inpaint import remove_annotations
+from gravida.imaging.reading import read_frame, read_frames
+from gravida.imaging.refusals import SkippedFileError, UnusableFileError
+from gravida.imaging.survey import survey
+from gravida.messages import say
+from gravida.planes.inspector import Inspection, Inspector, load_inspector
+from gravida.planes.selection import Candidate, smooth
+from gravida.reports.overlay import overlay
+
+_EXAMPLE_PIXELS, _JPEG_QUALITY = 400, 75
+_NO_FOLDER = say("The folder cannot be opened. Check its permissions and its drive.")
+_AN_INDEX = say("The file only lists other files.")
+
+
+def score_file(setting: Setting, listed: Listed) -> FileResult:
+    inspector, path = _inspector(setting), setting.archive / listed.name
+    if listed.name.endswith("/"):
+        return FileResult(refusal=_NO_FOLDER)
+    entry = next((entry for entry in survey([path]) if entry.file == path), None)
+    try:
+        if entry is None or entry.refusal:
+            raise (entry and entry.refusal) or SkippedFileError(path, _AN_INDEX)
+        scores = () if entry.is_report else tuple(_scores(path, inspector))
+    except UnusableFileError as error:
+        return FileResult(refusal=error.reason, skipped=isinstance(error, SkippedFileError))
+    login = entry.study.operator if entry.study else None
+    return FileResult(kin=kin_of(entry, setting.archive), login=login, scores=scores)
+
+
+def _scores(path: Path, inspector: Inspector) -> Iterator[Score]:
+    best: dict[Plane, tuple[Candidate, int]] = {}
+    frames = 0
+    for panels in smooth(map(inspector.inspect_panels, read_frames(path))):
+        frames += 1
+        for panel, new in enumerate(panels):
+            plane = new.found.plane
+            if plane and (plane not in best or new.merit > best[plane][0].merit):
+                best[plane] = new, panel
+    for plane, ((found, smoothed), panel) in best.items():
+        yield Score(
+            plane=plane,
+            frame=found.frame,
+            panel=panel,
+            clip=frames > 1,
+            confidence=round(smoothed if frames > 1 else found.confidence, 4),
+            standard=found.standard and (frames == 1 or smoothed >= 0.5),
+            criteria={name: c.met for name, c in found.concepts.items() if c.met is not None},
+        )
+
+
+def group_part(setting: Setting, part: Part) -> PartResult:
+    _inspector(setting)
+    positions = {setting.archive / file.name: at for at, file in enumerate(part.files)}
+    found = find_examinations(positions)
+    visits, unusable = [], list(found.unusable)
+    for examination in (one for one in found.examinations if one.images):
+        report, refused, _ = read_scanner_report(examination)
+        unusable += refused
+        visits.append(_visit(setting, part, examination, positions, report.sizes if report else {}))
+    return PartResult(visits=visits, refusals={positions[file]: why for file, why in unusable})
+
+
+def _visit(
+    setting: Setting,
+    part: Part,
+    examination: Examination,
+    positions: dict[Path, int],
+    typed: dict[Measure, float],
+) -> Visit:
+    """Calipers cost several times a verdict, so they are placed only beside `typed` values."""
+    study, images = examination.study, [positions[file] for file in examination.images]
+    best, measured = best_of_each_plane(part.files, images), {}
+    for plane, measures in MEASURES.items():
+        if not (wanted := [measure for measure in measures if measure in typed]):
+            continue
+        image, score = best.get(plane, (images[0], None))
+        own: dict[Measure, float] = {}
+        if score and score.standard and (found := _again(setting, part.files[image].name, score)):
+            found = _inspector(setting).measure(found)
+            own = {} if found.doubts else found.measurements_mm
+        for measure in wanted:
+            measured[measure] = Measured(
+                operator_mm=typed[measure], gravida_mm=own.get(measure), image=image
+            )
+    return Visit(
+        images=images,
+        reports=[positions[file] for file in examination.reports],
+        accession=study.accession,
+        study_uid=study.study_uid,
+        study_id=study.study_id,
+        fetus=examination.fetus,
+        date=study.date,
+        time=study.time,
+        login=study.operator,
+        scanner=" ".join(filter(None, [study.manufacturer, study.model])) or None,
+        measured=measured,
+    )
+
+
+def draw_example(setting: Setting, example: Example) -> str:
+    """SVG that marks only this criterion. Burned-in text is painted out, as it may be a name."""
+    if not (found := _again(setting, example.file, example.score)):
+        return ""
+    picture = remove_annotations(found.area.cut(found.source.grey))
+    shrink = min(1, _EXAMPLE_PIXELS / max(picture.shape))
+    size = [max(1, round(side * shrink)) for side in picture.shape[::-1]]
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+    only = {name: one for name, one in found.concepts.items() if name == example.criterion}
+    reading = found.reading.model_copy(update={"concepts": only})
+    return overlay(b64encode(jpeg.tobytes()).decode(), reading)
+
+
+def _again(setting: Setting, name: str, score: Score) -> Inspection | None:
+    """The picture behind a score, unless its file has changed since."""
+    try:
+        frame = read_frame(setting.archive / name, score.frame)
+    except UnusableFileError:
+        return None
+    panels = _inspector(setting).inspect_panels(frame)[score.panel :]
+    return panels[0] if panels and panels[0].plane == score.plane else None
+
+
+def _inspector(setting: Setting) -> Inspector:
+    # Or every file would be reported as missing, by this worker alone.
+    if not setting.archive.is_dir():
+        raise InputError(f"A worker cannot see {setting.archive}. Each needs it at that path.")
+    return _checked_inspector(setting)
+
+
+@lru_cache(maxsize=1)
+def _checked_inspector(setting: Setting) -> Inspector:
+    if Setting.of(setting.archive, setting.model) != setting:
+        raise InputError("A worker has another release of Gravida or another model. Install ours.")
+    return load_inspector(setting.model)
