@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from pydantic import Field
 
@@ -50,3 +50,8 @@ class Message(Record):
 def say(template: str, /, **values: float | str | Message) -> Message:
     """Build a message. Pass a literal template, for the catalogues, and rounded numbers."""
     return Message(template=template, values=values)
+
+
+def joined(parts: Sequence[Message]) -> Message:
+    first, *rest = parts
+    return say("{first}; {rest}", first=first, rest=joined(rest)) if rest else first

@@ -12,9 +12,11 @@ from gravida.geometry import Ellipse
 from gravida.growth import Dates
 from gravida.imaging.calibration import NOT_STATED
 from gravida.imaging.frame import Box, Scale
+from gravida.messages import say
 from gravida.planes.calipers import Accuracy, measure_outline
 from gravida.planes.criteria import CRITERIA
 from gravida.planes.reading import NOT_LEARNED, Concept, Reading, advise
+from gravida.screening.result import Finding, Neighbour, Screened, Screening
 
 SCALE = Scale(0.2, 0.2, "region")
 WEEKS_32 = Dates(ga_days=224)
@@ -69,6 +71,21 @@ def scanned(*, evidence=None, timelines=(), **given):
         timelines=list(timelines),
     )
     return conclude(Inputs(**{"dates": WEEKS_32, **given}), Evidence(scan=scan, **evidence or {}))
+
+
+def screening(*, flagged=False):
+    finding = Finding(code="unusual_brain", message=say("Unusual, review"))
+    image = Screened(
+        file="head.dcm",
+        frame=0,
+        view="brain",
+        score=5.25 if flagged else 0.25,
+        findings=[finding] * flagged,
+        region=OUTLINES["head"],
+        overlay_base64=JPEG,
+        nearest=[Neighbour(example="0123456789abcdef", label="mine", view="brain", distance=0.4)],
+    )
+    return Screening(result="not_assessed", threshold=3).with_images([image])
 
 
 def codes(assessment):

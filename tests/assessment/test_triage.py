@@ -2,22 +2,30 @@ import re
 from pathlib import Path
 
 import pytest
-from assessment.builders import codes, scanned, sighting
+from assessment.builders import codes, scanned, screening, sighting
 from hypothesis import given
 from hypothesis import strategies as st
 
 import gravida
 from gravida.assessment.observations import SENTENCES, Observations
+from gravida.assessment.scanner_values import ScannerReport
 from gravida.assessment.triage_table import DEADLINES, LEVELS, TABLE
 from gravida.ctg.reading import Reading
 from gravida.ctg.simulated import simulate
 from gravida.errors import UsageError
 from gravida.growth import Earlier
 from gravida.maternal import Vitals
+from gravida.messages import say
+from gravida.screening.result import Screened
 
 USUAL = {"hc": 295, "ac": 275, "fl": 60}
 SMALL = USUAL | {"ac": 255}  # the AC is between the 3rd and 10th centiles at 32+0
 SMALL_EARLY = {"hc": 260, "ac": 217, "fl": 51}  # and at 28+0
+NO_SKULL = screening().with_images([Screened(file="1.png", frame=0, reason=say("No skull."))])
+
+
+def reported(**values):
+    return scanned(evidence={"scanner": ScannerReport(**values)})
 
 
 def typed(measurements=USUAL, ga="32+0", **more):
@@ -91,6 +99,12 @@ CASES = [
     ("malpresentation", "review", lambda: seen(presentation="oblique")),
     ("maternal_risk_factor", "review", lambda: mother(history=("diabetes",))),
     ("uninterpretable_ctg", "incomplete", lambda: gravida.assess(ctg=simulate(5))),
+    ("bradycardia", "urgent", lambda: reported(heart_rate=99)),
+    ("heart_rate", "review", lambda: reported(heart_rate=100)),
+    ("heart_rate", "review", lambda: reported(heart_rate=161)),
+    ("doppler_not_judged", "incomplete", lambda: reported(doppler={"uterine": {"pi": 2}})),
+    ("anomaly_flag", "review", lambda: scanned(evidence={"screening": screening(flagged=True)})),
+    ("skull_not_outlined", "incomplete", lambda: scanned(evidence={"screening": NO_SKULL})),
     ("unusable_input", "incomplete", lambda: typed(ctg="nowhere.csv")),
     ("unusable_input", "incomplete", lambda: typed(maternal="nowhere.csv")),
     ("missing_plane", "incomplete", lambda: scanned(femur=None)),

@@ -14,9 +14,10 @@ from gravida.assessment.corrections import (
     SetLength,
     SetScale,
 )
-from gravida.assessment.record import Biometry, Inputs, MissingPlane, Scan, Sighting
+from gravida.assessment.record import Biometry, Evidence, Inputs, MissingPlane, Scan, Sighting
 from gravida.errors import UsageError
 from gravida.growth import Measurement, Size
+from gravida.growth.sizes import bpd_outer_to_outer
 from gravida.imaging.calibration import NOT_SQUARE
 from gravida.imaging.frame import Scale
 from gravida.messages import Message, say
@@ -39,6 +40,9 @@ _NOT_SEEN: dict[Plane, Message] = {
 _NOT_STANDARD = say("The plane is not standard.")
 _NO_CALIPERS = say("The calipers could not be placed.")
 _NO_SCALE = say("The image has no scale.")
+_WHICH_EDGES = say(
+    "The scanner does not say which edges its BPD runs between, so it has no centile."
+)
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,12 @@ class Measured:
     origins: dict[Measure, dict[str, Any]]
 
     def biometry(self, placed: dict[Measure, Measurement]) -> dict[Measure, Biometry]:
-        return {m: Biometry(**vars(size), **self.origins[m]) for m, size in placed.items()}
+        return {m: Biometry(**vars(size) | self.origins[m]) for m, size in placed.items()}
 
 
-def measure(inputs: Inputs, scan: Scan | None, inspector: Callable[[], Inspector]) -> Measured:
+def measure(inputs: Inputs, evidence: Evidence, inspector: Callable[[], Inspector]) -> Measured:
     """Apply the corrections in order, then choose each size and say what is doubtful about it."""
+    scan, scanner = evidence.scan, evidence.scanner.sizes if evidence.scanner else {}
     sightings = dict(scan.planes) if scan else {}
     scales = {one.plane: one for one in inputs.corrections if isinstance(one, SetScale)}
     for plane, scale in scales.items():
@@ -96,6 +101,8 @@ def measure(inputs: Inputs, scan: Scan | None, inspector: Callable[[], Inspector
             size, source = Size(mm=latest.mm), "corrected"
         elif latest and capture and sighting:
             size, source = _by_hand(name, capture, sighting, scales.get(plane)), "corrected"
+        elif name in scanner:
+            size, source = Size(mm=scanner[name]), "scanner"
         if name in accepted:
             if not isinstance(size, Size):
                 raise UsageError(f"There is no {name.upper()} to accept. {size}")
@@ -104,12 +111,17 @@ def measure(inputs: Inputs, scan: Scan | None, inspector: Callable[[], Inspector
         origin = result.origins.setdefault(name, {})
         if isinstance(size, Size):
             origin |= {"source": source, "accepted": size.accepted}
+        either_edge = name == "bpd" and source == "scanner"
+        if either_edge:
+            origin |= {"centile": None, "z": None, "beyond": None, "reason": _WHICH_EDGES}
         if isinstance(own, Size) and isinstance(size, Size) and sighting:
+            meant = [size.mm, bpd_outer_to_outer(size.mm)] if either_edge else [size.mm]
             origin |= {
                 "model_mm": round(own.mm, 1),
                 "model_doubt": own.doubt,
                 "spread": sighting.pooled.get(name),
-                "disagrees": source == "typed" and _disagrees(size.mm, own),
+                "disagrees": source in ("typed", "scanner")
+                and all(_disagrees(mm, own) for mm in meant),
             }
     return result
 

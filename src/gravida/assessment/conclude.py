@@ -1,6 +1,7 @@
 """Every stage after the files were read. It runs again whenever an input changes."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cache
 from pathlib import Path
 
@@ -9,13 +10,16 @@ from gravida.assessment.biometry import Measured, measure
 from gravida.assessment.corrections import SetScale
 from gravida.assessment.gaps import PLANE_NAMES, not_assessed
 from gravida.assessment.record import Assessment, Evidence, Inputs, Models
+from gravida.assessment.scanner_values import ScannerReport
+from gravida.assessment.screen import with_sizes
 from gravida.assessment.triage import is_small, reasons_for, steps_for
 from gravida.bundles.manifest import open_bundle
-from gravida.growth import Dates, Size, assess_growth
-from gravida.imaging.study import Study
+from gravida.growth import Dates, Finding, Size, assess_growth
+from gravida.growth.ageing import CRL
 from gravida.maternal import assess_mother
 from gravida.messages import Message, say
 from gravida.planes.inspector import Inspector, load_inspector
+from gravida.screening.result import Screening
 
 
 def conclude(inputs: Inputs, evidence: Evidence, *, model: Path | None = None) -> Assessment:
@@ -28,8 +32,8 @@ def conclude(inputs: Inputs, evidence: Evidence, *, model: Path | None = None) -
         models["predictor"] = hashes_of("observer", model)["observer"]
         return load_inspector(model)
 
-    measured = measure(inputs, evidence.scan, inspector)
-    dates = dates_of(inputs.dates, evidence.study)
+    measured = measure(inputs, evidence, inspector)
+    dates = dates_of(inputs.dates, evidence)
     growth = assess_growth(dates, measured.sizes, chart=inputs.chart, earlier=inputs.earlier)
     scanned = evidence.scan or any(isinstance(size, Size) for size in measured.sizes.values())
     findings = [finding for finding in growth.findings if scanned or finding.code != "undated"]
@@ -52,6 +56,8 @@ def conclude(inputs: Inputs, evidence: Evidence, *, model: Path | None = None) -
         dating=growth.dating,
         chart=growth.chart,
         growth_findings=findings,
+        screening=_screening(evidence, findings),
+        observations=(evidence.scanner or ScannerReport()).filling(inputs.observations),
         mother=mother,
         notes=[*_notes(inputs, dates, evidence, measured), *evidence.notes],
         models=models,
@@ -73,11 +79,32 @@ def hashes_of(kind: str, model: Path | None) -> Models:
     return {kind: open_bundle(kind, model).manifest.sha256}
 
 
-def dates_of(given: Dates, study: Study) -> Dates:
+def dates_of(given: Dates, evidence: Evidence) -> Dates:
     """What was entered comes first, and the DICOM files fill the gaps."""
-    dated = any(value is not None for value in (given.ga_days, given.lmp, given.edd))
-    lmp = given.lmp if dated else study.lmp
-    return given.model_copy(update={"scan_date": given.scan_date or study.date, "lmp": lmp})
+    study, scanner = evidence.study, evidence.scanner or ScannerReport()
+    read: dict[str, object] = {"scan_date": study.date}
+    if scanner.ga_days:
+        read["scanner_ga_days"] = round(scanner.ga_days)
+    if scanner.crl_mm and CRL.low <= scanner.crl_mm <= CRL.high and not given.crl_date:
+        read["crl_mm"] = scanner.crl_mm
+    if all(value is None for value in (given.ga_days, given.lmp, given.edd)):
+        if lmps := _lmps(evidence):
+            read["lmp"] = lmps.pop() if len(lmps) == 1 else None
+        elif scanner.edd_by_lmp:
+            read["edd"] = scanner.edd_by_lmp
+        elif scanner.ga_by_lmp_days:
+            read["ga_days"] = round(scanner.ga_by_lmp_days)
+    return Dates.model_validate(read | given.model_dump(exclude_none=True))
+
+
+def _lmps(evidence: Evidence) -> set[date]:
+    return {day for day in (evidence.study.lmp, evidence.scanner and evidence.scanner.lmp) if day}
+
+
+def _screening(evidence: Evidence, findings: list[Finding]) -> Screening | None:
+    if evidence.screening is None:
+        return None
+    return with_sizes(evidence.screening.model_copy(update={"images": []}), findings)
 
 
 def _notes(
@@ -102,6 +129,10 @@ def _notes(
         )
     if used.lmp and not inputs.dates.lmp:
         yield say("The LMP of {date} was read from the DICOM files.", date=str(used.lmp))
+    if (used.edd, used.ga_days) != (inputs.dates.edd, inputs.dates.ga_days):
+        yield say("The age is the scanner's count from an LMP that was entered on it.")
+    if len(_lmps(evidence)) > 1:
+        yield say("The images and the structured report give different LMPs. Neither was used.")
     if evidence.study.date and used.scan_date != evidence.study.date:
         yield say(
             "The scan date was entered as {entered_date}, but the DICOM files say {date}.",

@@ -103,7 +103,7 @@ Correction = Annotated[
 def parse_correction(text: str) -> Correction:
     """`head.csp=met`, `hc=295`, `fl=6.1cm`, `fl=120,200,410,215` or `ac=accept`.
 
-    A scale is `head.scale=0.21`, or a ruler's two marks and their span: `head.scale=9,40,9,280,5cm`.
+    A scale is `head.scale=0.21`, or a ruler's marks and their span: `head.scale=9,40,9,280,5cm`.
     """
     target, _, value = (part.strip() for part in text.lower().partition("="))
     prefix, _, name = target.rpartition(".")

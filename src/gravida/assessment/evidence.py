@@ -9,15 +9,17 @@ from pathlib import Path
 import cv2
 
 from gravida.assessment.conclude import hashes_of
+from gravida.assessment.lookout import Lookout
 from gravida.assessment.record import Evidence, Scan, SetAside, Shot, Sighting
+from gravida.assessment.scanner_report import read_scanner_report
+from gravida.assessment.screen import screen_examination
 from gravida.imaging.examinations import Examination
 from gravida.imaging.refusals import SkippedFileError
-from gravida.messages import Message, say
+from gravida.messages import Message
 from gravida.planes.capture import Survey, survey
 from gravida.planes.inspector import Inspection, load_inspector
 
 _CAPTURE_PIXELS, _RUNNER_UP_PIXELS, _JPEG_QUALITY = 960, 480, 85
-_REPORT_NOT_READ = say("The scanner's own measurements were not read. Type them to use them.")
 
 
 def read_examination(
@@ -25,18 +27,30 @@ def read_examination(
     *,
     pixel_size: float | None,
     model: Path | None,
+    library: Path | None = None,
     on_frame: Callable[[Inspection], None] | None = None,
 ) -> Evidence:
     images = examination.images
-    seen = Survey()
+    seen, lookout = Survey(), Lookout()
+
+    def watch(found: Inspection) -> None:
+        lookout.offer(found)
+        if on_frame:
+            on_frame(found)
+
     if images:
-        seen = survey(images, load_inspector(model), pixel_size=pixel_size, on_frame=on_frame)
-    unusable: list[tuple[Path, Message]] = list(examination.unusable)
-    skipped = [*examination.skipped, *((file, _REPORT_NOT_READ) for file in examination.reports)]
+        seen = survey(images, load_inspector(model), pixel_size=pixel_size, on_frame=watch)
+    scanner = read_scanner_report(examination)
+    unusable: list[tuple[Path, Message]] = [*examination.unusable, *scanner.unusable]
+    skipped: list[tuple[Path, Message]] = [*examination.skipped, *scanner.skipped]
     for error in seen.unusable:
         kind = skipped if isinstance(error, SkippedFileError) else unusable
         kind.append((error.path, error.reason))
     names = short_names([*images, *(file for file, _ in (*unusable, *skipped))])
+    screening, models = None, hashes_of("observer", model) if images else {}
+    if seen.frames:
+        screening = screen_examination(seen, lookout, library=library, model=model, names=names)
+        models |= {"screening": screening.models} if screening.models else {}
     return Evidence(
         study=examination.study,
         fetus=examination.fetus,
@@ -61,11 +75,15 @@ def read_examination(
                 timeline.model_copy(update={"file": names[Path(timeline.file)]})
                 for timeline in seen.timelines
             ],
-        ),
+        )
+        if images or not scanner.report
+        else None,
+        screening=screening,
+        scanner=scanner.report,
         unusable=[SetAside(file=names[file], reason=reason) for file, reason in unusable],
         skipped=[SetAside(file=names[file], reason=reason) for file, reason in skipped],
         notes=list(examination.notes),
-        models=hashes_of("observer", model) if images else {},
+        models=models,
     )
 
 

@@ -8,6 +8,7 @@ from gravida.assessment.record import Assessment, NotAssessed
 from gravida.maternal import LABELS
 from gravida.messages import Message, say
 from gravida.planes.criteria import CRITERIA
+from gravida.screening.result import VIEW_NAMES
 
 PLANE_NAMES: dict[Plane, Message] = {
     "head": say("Head"),
@@ -23,6 +24,7 @@ SIZE_NAMES: dict[Measure, Message] = {
 }
 WEIGHT_NAME = say("Estimated weight")
 _NOT_ENTERED = say("Not entered.")
+NOT_JUDGED = say("The scanner gave a value, but Gravida has no Doppler charts to judge it by.")
 
 Gaps = Iterator[tuple[str, Message, Message]]
 
@@ -30,7 +32,7 @@ Gaps = Iterator[tuple[str, Message, Message]]
 def not_assessed(found: Assessment) -> list[NotAssessed]:
     return [
         NotAssessed(code=code, subject=subject, reason=reason)
-        for source in (_growth, _planes, _observations, _clinical)
+        for source in (_growth, _screen, _planes, _observations, _clinical)
         for code, subject, reason in source(found)
     ]
 
@@ -50,8 +52,20 @@ def _growth(found: Assessment) -> Gaps:
         yield "growth_rate", say("Growth since an earlier scan"), _NOT_ENTERED
 
 
+def _screen(found: Assessment) -> Gaps:
+    screening, anatomy = found.screening, say("Fetal anatomy")
+    if not screening or not screening.screened:
+        reason = screening and screening.reason
+        yield "anomaly_screen", anatomy, reason or say("No screen for anomalies was done.")
+        return
+    yield "anatomy_scan", anatomy, say("The screen does not replace a detailed anatomy scan.")
+    for view in screening.not_screened:
+        why = screening.reason if view == "brain" else None
+        subject = say("Anomaly screen: {view}", view=VIEW_NAMES[view])
+        yield f"screen.{view}", subject, why or say("No image of it was compared with a library.")
+
+
 def _planes(found: Assessment) -> Gaps:
-    yield "anomaly_screen", say("Fetal anatomy"), say("No screen for anomalies was done.")
     for plane, capture in found.captures.items():
         if capture is None:
             subject = say("{plane}: image quality", plane=PLANE_NAMES[plane])
@@ -69,10 +83,23 @@ def _planes(found: Assessment) -> Gaps:
 
 
 def _observations(found: Assessment) -> Gaps:
-    entered = {name for name, _, _ in observations.statements(found.inputs.observations)}
+    entered = {name for name, _, _ in observations.statements(found.observations)}
     for name, label in observations.LABELS.items():
         if name not in entered:
-            yield name, label, _NOT_ENTERED
+            yield name, label, NOT_JUDGED if name in unjudged_doppler(found) else _NOT_ENTERED
+
+
+def unjudged_doppler(found: Assessment) -> list[str]:
+    """The observations for which the scanner has numbers and nobody gave a category."""
+    if not (scanner := found.evidence.scanner):
+        return []
+    measured = {
+        "umbilical_artery": "umbilical" in scanner.doppler,
+        "uterine_artery": any("uterine" in vessel for vessel in scanner.doppler),
+        "cerebroplacental_ratio": scanner.cerebroplacental_ratio
+        or "middle_cerebral" in scanner.doppler,
+    }
+    return [name for name, has in measured.items() if has and not getattr(found.observations, name)]
 
 
 def _clinical(found: Assessment) -> Gaps:

@@ -9,6 +9,7 @@ from pydantic import Field
 from gravida.anatomy import Measure, Plane
 from gravida.assessment.corrections import Correction, parse_correction
 from gravida.assessment.observations import Observations
+from gravida.assessment.scanner_values import ScannerReport
 from gravida.assessment.triage_table import Deadline, Level
 from gravida.ctg.result import CtgResult
 from gravida.growth import DEFAULT_CHART, Dates, Dating, Earlier, Finding, Measurement, Weight
@@ -20,6 +21,7 @@ from gravida.planes.capture import Pooled
 from gravida.planes.reading import Reading
 from gravida.planes.timeline import Timeline
 from gravida.records import Record
+from gravida.screening.result import Screening
 
 # For each kind of model, the SHA-256 of each of its files.
 Models = dict[str, dict[str, str]]
@@ -83,11 +85,14 @@ class Evidence(Record):
     study: Study = Field(default_factory=Study)
     fetus: str | None = None
     scan: Scan | None = None
+    screening: Screening | None = None
+    scanner: ScannerReport | None = None
     ctg: CtgResult | None = None
     unusable: list[SetAside] = Field(default_factory=list)
     skipped: list[SetAside] = Field(default_factory=list)
     notes: list[Message] = Field(default_factory=list)
     models: Models = Field(default_factory=dict)
+    anonymised: bool = False
 
 
 class MissingPlane(Record):
@@ -101,10 +106,10 @@ class MissingPlane(Record):
 class Biometry(Measurement):
     """`source` is whose value `mm` is. `model_mm` is always Gravida's own.
 
-    `spread` is that of the frames that it pooled. A typed value `disagrees` if it is far from it.
+    `spread` is that of the frames that it pooled. The operator's `disagrees` if far from it.
     """
 
-    source: Literal["model", "corrected", "typed"] | None = None
+    source: Literal["model", "corrected", "typed", "scanner"] | None = None
     accepted: bool = False
     model_mm: float | None = None
     model_doubt: Message | None = None
@@ -137,7 +142,9 @@ class Assessment(Record):
     """One fetus at one visit. Everything follows from `inputs`, `evidence` and `models`.
 
     `reasons` come gravest first, and `next_steps` soonest first. `captures` have the corrections
-    applied; `evidence.scan` keeps the model's own readings and the pictures.
+    applied; `evidence.scan` keeps the model's own readings and the pictures. Likewise `screening`
+    has the size findings and `evidence.screening` the images. `observations` are those typed, and
+    otherwise the scanner's.
     """
 
     format_version: Literal[1] = 1
@@ -153,6 +160,8 @@ class Assessment(Record):
     dating: Dating
     chart: ChartNames
     growth_findings: list[Finding]
+    screening: Screening | None = None
+    observations: Observations = Field(default_factory=Observations)
     mother: Mother | None
     notes: list[Message]
     models: Models
@@ -171,7 +180,8 @@ class Assessment(Record):
             or any(size.mm for size in self.biometry.values())
             or self.ctg
             or (self.mother and self.mother.level)
-            or self.inputs.observations != Observations()
+            or self.observations != Observations()
+            or self.evidence.scanner
         )
 
     def corrected(

@@ -13,6 +13,7 @@ from gravida.assessment.corrections import Correction, parse_correction
 from gravida.assessment.evidence import read_examination, short_names
 from gravida.assessment.observations import Observations, parse_observations, typed_length
 from gravida.assessment.record import Assessment, Evidence, Inputs, SetAside
+from gravida.assessment.scanner_report import with_reported_fetuses
 from gravida.assessment.triage import is_small
 from gravida.ctg.assess import assess_ctg
 from gravida.ctg.reading import Reading
@@ -30,6 +31,7 @@ from gravida.imaging.study import Study
 from gravida.maternal import Vitals, read_patient
 from gravida.messages import say
 from gravida.planes.inspector import Inspection
+from gravida.screening.library import Library
 
 File = str | PathLike[str]
 Ctg = Path | Reading | Trace
@@ -53,13 +55,15 @@ def assess(
     corrections: str | Iterable[str | Correction] = (),
     earlier: Earlier | None = None,
     chart: str = DEFAULT_CHART,
+    library: File | None = None,
     model: File | None = None,
 ) -> Assessment:
     """Assess one examination, from any subset of a scan, measurements, a CTG and vital signs.
 
     `ga` is weeks+days, such as "32+4". A file that cannot be used is listed in
     `evidence.unusable` and makes the triage at least `incomplete`. Paths that hold several
-    examinations raise `UsageError`: use `assess_each` for those.
+    examinations raise `UsageError`: use `assess_each` for those. `library` is a folder of examples
+    for the anomaly screen.
     """
     days = {"lmp": lmp, "edd": edd, "scan_date": scan_date, "crl_date": crl_date}
     if not isinstance(observations, Observations):
@@ -86,7 +90,8 @@ def assess(
             for one in ([corrections] if isinstance(corrections, str) else corrections)
         ),
     )
-    found = find_examinations([paths] if isinstance(paths, str | PathLike) else paths)
+    paths = [paths] if isinstance(paths, str | PathLike) else paths
+    found = with_reported_fetuses(find_examinations(paths))
     if (count := len(found.examinations)) > 1:
         raise UsageError(
             f"The paths hold {count} examinations and `assess` takes one. Give one's files, "
@@ -97,6 +102,7 @@ def assess(
         inputs,
         ctg=Path(ctg) if isinstance(ctg, str | PathLike) else ctg,
         maternal=Path(maternal) if isinstance(maternal, str | PathLike) else None,
+        library=None if library is None else Path(library),
         model=None if model is None else Path(model),
     )
     return assessment
@@ -114,11 +120,14 @@ def assess_each(
     *,
     ctg: Ctg | None = None,
     maternal: Path | None = None,
+    library: Path | None = None,
     model: Path | None = None,
     on_frame: Callable[[Inspection], None] | None = None,
 ) -> Iterator[Assessment]:
     """One assessment for each examination, in order, or a single one if there is no scan."""
     _check(found, inputs, ctg, maternal)
+    if library:
+        Library(library)
     refused = []
     if maternal:
         try:
@@ -132,6 +141,7 @@ def assess_each(
             evidence = read_examination(
                 _without(examination, ctg, maternal),
                 pixel_size=inputs.pixel_size,
+                library=library,
                 model=model,
                 on_frame=on_frame,
             )
@@ -210,7 +220,7 @@ def _without(examination: Examination, *others: object) -> Examination:
 def _with_ctg(evidence: Evidence, ctg: Ctg | None, inputs: Inputs, model: Path | None) -> Evidence:
     if ctg is None:
         return evidence
-    dating, _ = date_pregnancy(dates_of(inputs.dates, evidence.study), {})
+    dating, _ = date_pregnancy(dates_of(inputs.dates, evidence), {})
     weeks = dating.ga_days / 7 if dating.ga_days else None
     try:
         result = assess_ctg(ctg, in_labour=inputs.in_labour, weeks=weeks, model=model)

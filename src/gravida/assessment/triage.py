@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from gravida.anatomy import MEASURES, PLANES
-from gravida.assessment.observations import statements
+from gravida.assessment.gaps import NOT_JUDGED, unjudged_doppler
+from gravida.assessment.observations import LABELS, statements
 from gravida.assessment.record import Assessment, Reason, Step
 from gravida.assessment.triage_table import DEADLINES, LEVELS, TABLE
 from gravida.growth import Finding
@@ -48,11 +49,8 @@ _RISK_FACTORS = {"obesity", "underweight", "history"}
 
 def reasons_for(found: Assessment) -> list[Reason]:
     """Every row of the table that applies, gravest first and then in the table's order."""
-    rows = [
-        row
-        for source in (_observed, _ctg, _mother, _restriction, _growth, _scan, _inputs)
-        for row in source(found)
-    ]
+    sources = _observed, _scanner, _ctg, _mother, _restriction, _growth, _screen, _scan, _inputs
+    rows = [row for source in sources for row in source(found)]
     order = list(TABLE)
     reasons = [Reason(code=code, level=TABLE[code].level, message=why) for code, why in rows]
     return sorted(reasons, key=lambda one: (-LEVELS.index(one.level), order.index(one.code)))
@@ -77,7 +75,7 @@ def _observed(found: Assessment) -> Found:
     # Most fetuses turn, so the presentation matters only if the birth may be near.
     early = found.dating.independent and (days or 0) < PRESENTATION_FROM_DAYS
     may_be_in_labour = found.ctg and inputs.in_labour is None
-    for name, word, sentence in statements(inputs.observations):
+    for name, word, sentence in statements(found.observations):
         if code := _OBSERVATION_ROWS.get((name, word)):
             yield code, sentence
         elif name == "presentation" and word != "cephalic":
@@ -85,6 +83,35 @@ def _observed(found: Assessment) -> Found:
                 yield "malpresentation_in_labour", sentence
             elif may_be_in_labour or not early:
                 yield "malpresentation", sentence
+
+
+def _scanner(found: Assessment) -> Found:
+    rate = found.evidence.scanner and found.evidence.scanner.heart_rate
+    # Before 14 weeks the usual rate is higher.
+    fastest = 160 if (found.dating.ga_days or 280) >= 14 * 7 else 190
+    if rate and not 110 <= rate <= fastest:
+        message = say(
+            "The fetal heart rate is {rate} bpm, outside 110 to {fastest}.",
+            rate=round(rate, 1),
+            fastest=fastest,
+        )
+        yield "bradycardia" if rate < 100 else "heart_rate", message
+    for name in unjudged_doppler(found):
+        yield "doppler_not_judged", say("{subject}: {why}", subject=LABELS[name], why=NOT_JUDGED)
+
+
+def _screen(found: Assessment) -> Found:
+    """Whether the head was a standard plane plays no part: an abnormal one often is not."""
+    if not (screening := found.evidence.screening):
+        return
+    yield from (("anomaly_flag", finding.message) for finding in screening.findings)
+    for image in screening.images:
+        if image.region is None and image.reason:
+            yield (
+                "skull_not_outlined",
+                say("{file}: {why}", file=image.file or "", why=image.reason),
+            )
+            break
 
 
 def _ctg(found: Assessment) -> Found:
@@ -121,7 +148,7 @@ def _restriction(found: Assessment) -> Found:
     """The Delphi consensus: Gordijn et al., Ultrasound Obstet Gynecol 2016;48:333-9."""
     if not found.dating.independent or found.dating.ga_days is None:
         return
-    codes, seen = {finding.code for finding in found.growth_findings}, found.inputs.observations
+    codes, seen = {finding.code for finding in found.growth_findings}, found.observations
     small = is_small(found.growth_findings)
     no_flow = seen.umbilical_artery in ("absent", "reversed")
     resistant = no_flow or seen.umbilical_artery == "raised"
@@ -142,7 +169,7 @@ def _growth(found: Assessment) -> Found:
     for name, size in found.biometry.items():
         if size.disagrees and size.mm and size.model_mm:
             message = say(
-                "The typed {size} of {mm} mm disagrees with Gravida's {model_mm} mm.",
+                "The operator's {size} of {mm} mm disagrees with Gravida's {model_mm} mm.",
                 size=name.upper(),
                 mm=size.mm,
                 model_mm=size.model_mm,

@@ -41,6 +41,9 @@ TABLE = {
     "pathological_ctg": _urgent(
         say("Call the obstetrician, correct reversible causes and prepare for birth or transfer.")
     ),
+    "bradycardia": _urgent(
+        say("Count the fetal heart again against her pulse, and call the obstetrician.")
+    ),
     "danger_sign": _urgent(say("Give emergency care and refer to hospital.")),
     "severe_hypertension": _urgent(
         say("Treat the pressure by the local protocol and refer to hospital.")
@@ -58,8 +61,9 @@ TABLE = {
     "suspect_ctg": _review(
         "now", say("Keep recording, correct reversible causes and have a clinician read the trace.")
     ),
+    "heart_rate": _review("now", say("Count the fetal heart again and record a CTG.")),
     "measurements_disagree": _review(
-        "before_leaving", say("Check the typed value, the calipers and the scale.")
+        "before_leaving", say("Check the operator's value, the calipers and the scale.")
     ),
     "disproportion": _review(
         "before_leaving", say("Check the scale and measure again; refer if the size is right.")
@@ -83,6 +87,9 @@ TABLE = {
     "falling": _review("week", say("Refer for Doppler and serial growth scans.")),
     "large": _review("week", say("Check the dates, test for diabetes and plan the birth.")),
     "unusual_size": _review("week", say("Refer for a detailed anatomy scan.")),
+    "anomaly_flag": _review(
+        "week", say("Look at the flagged image, and refer for a detailed anatomy scan.")
+    ),
     "dates_in_doubt": _review(
         "week", say("Have a clinician settle the dates against any earlier scan.")
     ),
@@ -97,6 +104,12 @@ TABLE = {
     ),
     "unusable_input": _incomplete(say("Export or enter the unusable input again.")),
     "missing_plane": _incomplete(say("Scan the missing plane, or type its measurement.")),
+    "skull_not_outlined": _incomplete(
+        say("Scan the head again, and refer if no whole skull can be seen.")
+    ),
+    "doppler_not_judged": _incomplete(
+        say("Judge the Doppler values on your own charts, and enter the result.")
+    ),
     "no_scale": _incomplete(
         say("Export DICOM, give the pixel size, or type the scanner's measurements.")
     ),

@@ -31,19 +31,19 @@ class Study(Record):
 def study_of(dataset: "Dataset") -> Study:
     """A value that is empty or malformed is left out."""
     dated = next(
-        (event for event in ("Study", "Acquisition", "Series") if _date(dataset, f"{event}Date")),
+        (event for event in ("Study", "Acquisition", "Series") if date_of(dataset, f"{event}Date")),
         "Study",
     )
     return Study(
         patient_name=(text_of(dataset, "PatientName") or "").strip("^= ") or None,
         patient_id=text_of(dataset, "PatientID"),
-        birth_date=_date(dataset, "PatientBirthDate"),
+        birth_date=date_of(dataset, "PatientBirthDate"),
         study_uid=text_of(dataset, "StudyInstanceUID"),
         study_id=text_of(dataset, "StudyID"),
         accession=text_of(dataset, "AccessionNumber"),
-        date=_date(dataset, f"{dated}Date"),
+        date=date_of(dataset, f"{dated}Date"),
         time=_time(dataset, f"{dated}Time"),
-        lmp=_date(dataset, "LastMenstrualDate"),
+        lmp=date_of(dataset, "LastMenstrualDate"),
         operator=text_of(dataset, "OperatorsName"),
         institution=text_of(dataset, "InstitutionName"),
         manufacturer=text_of(dataset, "Manufacturer"),
@@ -59,7 +59,7 @@ def text_of(dataset: "Dataset", keyword: str) -> str | None:
     return ", ".join(map(str, values)).strip() or None
 
 
-def _date(dataset: "Dataset", keyword: str) -> dt.date | None:
+def date_of(dataset: "Dataset", keyword: str) -> dt.date | None:
     # Older scanners write 1997.04.24; anonymisers write 00010101 or 19000101.
     digits = re.fullmatch(r"(\d{4})[.-]?(\d\d)[.-]?(\d\d)", text_of(dataset, keyword) or "")
     try:

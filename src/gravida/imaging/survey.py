@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pydicom import Dataset
 
 MAX_FILES = 200_000
+OWN_MANUFACTURER = "Gravida"
 
 _LITTER = re.compile(
     r"\..*|__MACOSX|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found|LOST\.DIR"
@@ -120,6 +121,9 @@ def _read_dicom(entry: Entry) -> Entry | list[Entry]:
     kind = dicom.sop_class(dataset)
     if kind == uid.MediaStorageDirectoryStorage:
         return list(_listed_files(path, dataset))
+    if text_of(dataset, "Manufacturer") == OWN_MANUFACTURER:
+        # Read back, Gravida's own values would pass for the operator's.
+        raise SkippedFileError(path, say("Gravida wrote this file, so it is not read again."))
     entry = replace(entry, study=study_of(dataset), instance_uid=text_of(dataset, "SOPInstanceUID"))
     try:
         with decoding(path):

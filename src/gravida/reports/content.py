@@ -9,7 +9,7 @@ from gravida.assessment.record import Assessment
 from gravida.assessment.triage_table import DEADLINES, Level
 from gravida.growth import format_age
 from gravida.languages import Render
-from gravida.messages import Message, say
+from gravida.messages import Message, joined, say
 from gravida.reports.blocks import (
     Badge,
     Block,
@@ -34,6 +34,8 @@ from gravida.reports.scan_sections import (
     centile_of,
     plane_sections,
 )
+from gravida.reports.scanner_section import scanner_section
+from gravida.reports.screen_section import screen_section
 from gravida.reports.signature import Signature, status_of
 
 DISCLAIMER = say("Gravida is decision support and not a certified medical device.")
@@ -67,7 +69,9 @@ def build_report(
             _impression(found),
             *_findings(found),
             *biometry_section(found, render),
+            *scanner_section(found),
             *plane_sections(found, render),
+            *screen_section(found, render),
             *ctg_section(found, render),
             *mother_section(found, render),
             _recommendation(found),
@@ -158,7 +162,7 @@ def _findings(found: Assessment) -> Iterator[Section]:
     findings += [one.message for one in found.growth_findings if one.level == "routine"]
     findings += [
         say("Operator's finding: {finding}", finding=sentence)
-        for _, _, sentence in statements(found.inputs.observations)
+        for _, _, sentence in statements(found.observations)
     ]
     if findings := findings + found.notes:
         yield Section("findings", say("Findings"), [Bullets(findings)])
@@ -176,13 +180,8 @@ def _not_assessed(found: Assessment) -> Section:
     subjects: dict[str, tuple[Message, list[Message]]] = {}
     for gap in found.not_assessed:
         subjects.setdefault(str(gap.reason), (gap.reason, []))[1].append(gap.subject)
-    rows = [[Cell(_listed(names)), Cell(notes=[reason])] for reason, names in subjects.values()]
+    rows = [[Cell(joined(names)), Cell(notes=[reason])] for reason, names in subjects.values()]
     return Section("not-assessed", NOT_ASSESSED, [Table([60, 40], rows)])
-
-
-def _listed(names: list[Message]) -> Message:
-    first, *rest = names
-    return say("{first}; {rest}", first=first, rest=_listed(rest)) if rest else first
 
 
 def _limits(found: Assessment) -> Section:

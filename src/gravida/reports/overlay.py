@@ -51,6 +51,15 @@ def overlay(jpeg_base64: str, reading: Reading, render: Callable[[Message], str]
     return document(WIDTH, height, render(say("Ultrasound image with calipers")), elements)
 
 
+def framed(jpeg_base64: str, title: str) -> str:
+    """A picture of any shape, whole, on a black ground."""
+    height = TALLEST * 3 // 4
+    image = (
+        f'<image width="{WIDTH}" height="{height}" href="data:image/jpeg;base64,{jpeg_base64}"/>'
+    )
+    return document(WIDTH, height, title, [rectangle(0, 0, WIDTH, height, "#000"), image])
+
+
 def _caliper(shape: Ellipse, *, is_line: bool) -> Iterator[str]:
     if not is_line:
         points = shape.points().tolist()

@@ -72,9 +72,14 @@ def biometry_section(found: Assessment, render: Render) -> Iterator[Section]:
         formula=found.weight.formula,
         weights=found.chart.weight,
     )
+    convention = _CONVENTIONS[found.chart.bpd_convention]
+    if found.biometry["bpd"].source == "scanner":
+        convention = say(
+            "BPD is as the scanner gave it. A formula takes it as outer to outer edge."
+        )
     blocks: list[Block] = [
         Table([29, 13, 19, 10, 29], [*rows, _weight_row(found.weight)], headers),
-        Paragraph([named, _CONVENTIONS[found.chart.bpd_convention]], quiet=True),
+        Paragraph([named, convention], quiet=True),
     ]
     if charts := list(_charts(found, render)):
         key = say("The band runs from the 10th to the 90th centile. A bar is the 95% interval.")
@@ -102,6 +107,8 @@ def _size_row(name: Measure, size: Biometry) -> list[Cell]:
 def _origin(size: Biometry) -> Iterator[Message]:
     if size.source == "typed":
         yield say("Typed by the operator.")
+    elif size.source == "scanner":
+        yield say("Measured by the operator on the scanner.")
     elif size.source == "corrected":
         yield say("Corrected by the clinician.")
     if size.accepted:
@@ -224,9 +231,13 @@ def _plane(found: Assessment, plane: Plane, sighting: Sighting | None, render: R
 
 
 def _place(reading: Reading) -> Words:
-    if reading.seconds is None and reading.frame == 0:
-        return reading.file or ""
-    return say("{file}, frame {frame}", file=reading.file or "", frame=reading.frame)
+    return place_of(reading.file, reading.frame, recording=reading.seconds is not None)
+
+
+def place_of(file: str | None, frame: int, *, recording: bool = False) -> Words:
+    if not recording and frame == 0:
+        return file or ""
+    return say("{file}, frame {frame}", file=file or "", frame=frame)
 
 
 def _criteria(plane: Plane, reading: Reading) -> Iterator[Block]:

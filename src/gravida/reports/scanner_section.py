@@ -1,0 +1,56 @@
+"""The report's section on the scanner's own values, other than the sizes."""
+
+from collections.abc import Iterator
+
+from gravida.assessment.observations import LABELS
+from gravida.assessment.record import Assessment
+from gravida.assessment.scanner_values import Index, ScannerReport, Vessel
+from gravida.growth import format_age
+from gravida.messages import Message, joined, say
+from gravida.reports.blocks import Cell, Paragraph, Section, Table
+
+_VESSELS: dict[Vessel, Message] = {
+    "umbilical": say("Umbilical artery"),
+    "middle_cerebral": say("Middle cerebral artery"),
+    "uterine": say("Uterine artery"),
+    "left_uterine": say("Left uterine artery"),
+    "right_uterine": say("Right uterine artery"),
+}
+_INDICES: dict[Index, Message] = {
+    "pi": say("pulsatility index"),
+    "ri": say("resistance index"),
+    "sd": say("S/D ratio"),
+    "psv": say("peak systolic velocity (cm/s)"),
+    "edv": say("end-diastolic velocity (cm/s)"),
+}
+
+
+def scanner_section(found: Assessment) -> Iterator[Section]:
+    report = found.evidence.scanner
+    if report and (rows := [[Cell(name), Cell(value)] for name, value in _values(report)]):
+        key = say("These are shown as the scanner gave them. Gravida has no Doppler charts.")
+        blocks = Table([40, 60], rows), Paragraph([key], quiet=True)
+        yield Section("scanner", say("From the scanner's report"), blocks)
+
+
+def _values(report: ScannerReport) -> Iterator[tuple[Message, Message]]:
+    if report.heart_rate:
+        yield say("Fetal heart rate"), say("{rate} bpm", rate=round(report.heart_rate))
+    if report.crl_mm:
+        yield say("Crown-rump length"), say("{mm} mm", mm=round(report.crl_mm, 1))
+    if report.weight_grams:
+        yield say("The scanner's weight"), say("{grams} g", grams=round(report.weight_grams))
+    if report.ga_days:
+        age = say("{age} weeks", age=format_age(round(report.ga_days)))
+        yield say("The scanner's age, not used for centiles"), age
+    if report.edd:
+        yield say("The scanner's due date, not used"), say("{date}", date=str(report.edd))
+    for vessel, values in report.doppler.items():
+        parts = [
+            say("{name} {value}", name=name, value=round(values[index], 2))
+            for index, name in _INDICES.items()
+            if index in values
+        ]
+        yield _VESSELS[vessel], joined(parts)
+    if ratio := report.cerebroplacental_ratio:
+        yield LABELS["cerebroplacental_ratio"], say("{number}", number=ratio)
