@@ -110,7 +110,8 @@ def _details(found: Assessment) -> Iterator[tuple[Message, Words]]:
         (say("Scanner"), " ".join(filter(None, [study.manufacturer, study.model]))),
     ]
     if not name and not study.patient_id:
-        yield say("Patient"), say("Not named in the files")
+        anonymised = found.evidence.anonymised
+        yield say("Patient"), say("Anonymised") if anonymised else say("Not named in the files")
     yield from ((label, value) for label, value in details if value)
 
 

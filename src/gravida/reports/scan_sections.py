@@ -30,6 +30,7 @@ from gravida.reports.overlay import overlay, unmet_criteria
 from gravida.reports.timeline_chart import timeline_chart
 
 NOT_ASSESSED = say("Not assessed")
+VERDICTS = {True: Badge("met", say("Standard")), False: Badge("unmet", say("Not standard"))}
 _MET = {
     True: Badge("met", say("Met")),
     False: Badge("unmet", say("Unmet")),
@@ -66,25 +67,26 @@ def biometry_section(found: Assessment, render: Render) -> Iterator[Section]:
         return
     rows = [_size_row(name, size) for name, size in found.biometry.items()]
     headers = [say("Measurement"), say("Value"), say("95% interval"), say("Centile"), say("Notes")]
+    blocks: list[Block] = [
+        Table([29, 13, 19, 10, 29], [*rows, _weight_row(found.weight)], headers),
+        Paragraph(chart_names(found), quiet=True),
+    ]
+    if charts := list(_charts(found, render)):
+        key = say("The band runs from the 10th to the 90th centile. A bar is the 95% interval.")
+        blocks += [Figures(charts, columns=2), Paragraph([key], quiet=True)]
+    yield Section("biometry", say("Biometry and growth"), blocks)
+
+
+def chart_names(found: Assessment) -> list[Message]:
     named = say(
         "Sizes are charted on {sizes}. The weight is by {formula}, charted on {weights}.",
         sizes=found.chart.biometry,
         formula=found.weight.formula,
         weights=found.chart.weight,
     )
-    convention = _CONVENTIONS[found.chart.bpd_convention]
     if found.biometry["bpd"].source == "scanner":
-        convention = say(
-            "BPD is as the scanner gave it. A formula takes it as outer to outer edge."
-        )
-    blocks: list[Block] = [
-        Table([29, 13, 19, 10, 29], [*rows, _weight_row(found.weight)], headers),
-        Paragraph([named, convention], quiet=True),
-    ]
-    if charts := list(_charts(found, render)):
-        key = say("The band runs from the 10th to the 90th centile. A bar is the 95% interval.")
-        blocks += [Figures(charts, columns=2), Paragraph([key], quiet=True)]
-    yield Section("biometry", say("Biometry and growth"), blocks)
+        return [named, say("BPD is as the scanner gave it. A formula takes it as outer to outer.")]
+    return [named, _CONVENTIONS[found.chart.bpd_convention]]
 
 
 def _size_row(name: Measure, size: Biometry) -> list[Cell]:
@@ -99,12 +101,12 @@ def _size_row(name: Measure, size: Biometry) -> list[Cell]:
         badge = Badge("review", say("Doubtful"))
     elif size.disagrees:
         badge = Badge("review", say("Disagrees"))
-    remarks = _remarks([size.doubt, *_origin(size), size.reason if not size.doubtful else None])
+    remarks = _remarks([size.doubt, *origin_of(size), size.reason if not size.doubtful else None])
     value = Cell(say("{mm} mm", mm=size.mm), strong=not size.doubtful)
     return [title, value, Cell(interval), _centile(size), remarks._replace(badge=badge)]
 
 
-def _origin(size: Biometry) -> Iterator[Message]:
+def origin_of(size: Biometry) -> Iterator[Message]:
     if size.source == "typed":
         yield say("Typed by the operator.")
     elif size.source == "scanner":
@@ -199,10 +201,9 @@ def _plane(found: Assessment, plane: Plane, sighting: Sighting | None, render: R
     if missing := found.missing_planes.get(plane):
         badge, reading = Badge("incomplete", say("Missing")), missing.nearest
         right += [Paragraph([missing.reason]), Bullets(missing.advice)]
-    elif (reading := found.captures[plane]) and reading.standard:
-        badge = Badge("met", say("Standard"))
     else:
-        badge = Badge("unmet", say("Not standard"))
+        reading = found.captures[plane]
+        badge = VERDICTS[bool(reading and reading.standard)]
     if reading is None or sighting is None:
         return Card(PLANE_NAMES[plane], badge, right[:1], right[1:])
 

@@ -1,0 +1,64 @@
+"""What the DICOM and FHIR views share: the study's identity and the report in sentences."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from uuid import UUID, uuid4
+
+from gravida.assessment.gaps import SIZE_NAMES
+from gravida.assessment.observations import statements
+from gravida.assessment.record import Assessment
+from gravida.assessment.triage_table import DEADLINES
+from gravida.growth import Dating
+from gravida.messages import Message, joined, say
+from gravida.reports.content import DISCLAIMER, LEVEL_BADGES
+from gravida.reports.scan_sections import chart_names
+from gravida.reports.signature import Signature, status_of
+
+
+def study_uid(found: Assessment) -> str:
+    """The scanner's; or, for files that have none, one that stays the same under corrections."""
+    stated = found.evidence.study.study_uid
+    if stated and re.fullmatch(r"[0-9.]{1,64}", stated):
+        return stated
+    entered = found.inputs.model_dump_json(exclude={"corrections"})
+    digest = hashlib.sha256((found.evidence.model_dump_json() + entered).encode()).digest()
+    # With no file read, two patients can have the very same entries.
+    read = found.evidence.scan or found.evidence.scanner
+    return f"2.25.{(UUID(bytes=digest[:16], version=4) if read else uuid4()).int}"
+
+
+def age_codes(dating: Dating) -> tuple[tuple[str, str], tuple[str, str]]:
+    """LOINC and DICOM's wording for the age and the due date, which tell where they came from."""
+    if not dating.independent:
+        return ("11888-5", "Composite Ultrasound Age"), (
+            "11781-2",
+            "EDD from average ultrasound age",
+        )
+    due = ("11779-6", "EDD from LMP") if dating.source == "lmp" else ("11778-8", "EDD")
+    return ("18185-9", "Gestational Age"), due
+
+
+def conclusion(found: Assessment, signature: Signature | None) -> Iterator[Message]:
+    """All that a reader must know who sees only the numbers and this text."""
+    yield say("Triage: {level}.", level=LEVEL_BADGES[found.triage].words)
+    yield from (reason.message for reason in found.reasons)
+    for step in found.next_steps:
+        yield say("{deadline}: {action}", deadline=DEADLINES[step.deadline], action=step.action)
+    if found.dating.ga_days is not None:
+        yield say("Gestational age: {age}", age=found.dating.description)
+    if any(size.mm for size in found.biometry.values()):
+        yield from chart_names(found)
+    for name, size in found.biometry.items():
+        if size.mm and size.doubtful:
+            yield say("{name}: {mm} mm, doubtful and not used.", name=SIZE_NAMES[name], mm=size.mm)
+    for _, _, sentence in statements(found.observations):
+        yield say("Operator's finding: {finding}", finding=sentence)
+    if screening := found.screening:
+        yield say("Anomaly screen: {result}.", result=screening.headline)
+        yield from screening.notes
+    yield from found.notes
+    gaps = joined([gap.subject for gap in found.not_assessed])
+    yield say("Not assessed, and not to be taken as normal: {subjects}.", subjects=gaps)
+    yield status_of(signature)
+    yield DISCLAIMER
