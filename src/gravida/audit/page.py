@@ -97,7 +97,7 @@ def audit_html(found: Findings, pictures: Pictures) -> str:
         headline = Badge("incomplete", say("{share}% standard", share=percent(standard / planes)))
         meaning = say(
             "In {count} of the {planes} planes that were found, an examination's best picture "
-            "met every criterion that was assessed.",
+            "was a standard plane.",
             count=standard,
             planes=planes,
         )
@@ -127,7 +127,7 @@ def _shown(department: Department, by: By) -> list[tuple[Words, Tally]]:
 
 def _details(found: Findings) -> Iterator[tuple[Message, Words]]:
     yield say("Files"), str(found.files)
-    yield say("Scored"), str(found.scored)
+    yield say("Pictures and clips scored"), str(found.scored)
     yield say("Unusable"), str(found.unusable)
     if days := [int(day) for day in found.department.whole.when if day > 0]:
         first, last = (str(date.fromordinal(day)) for day in (min(days), max(days)))
@@ -140,7 +140,7 @@ def _key_figures(whole: Tally) -> Iterator[tuple[Message, Words, Words]]:
     yield say("Examinations"), str(len(whole)), operators
     for plane in PLANES:
         if quality := whole.quality(plane):
-            note = say("Mean confidence {mean}", mean=mean_and_sd(quality.confidence))
+            note = say("Confidence {mean}", mean=mean_and_sd(quality.confidence))
             yield PLANE_NAMES[plane], share_of(quality.standard, quality.confidence.n), note
         else:
             yield PLANE_NAMES[plane], "–", say("Not found")
@@ -162,7 +162,7 @@ def _criteria(whole: Tally, pictures: Pictures) -> Section:
         advice = CRITERIA[missed.plane][missed.criterion].advice
         count = share_cell(missed.missed, missed.assessed)
         left = [
-            Table([40, 60], [[Cell(say("Examinations")), count]]),
+            Table([55, 45], [[Cell(say("Examinations that missed it")), count]]),
             Paragraph([] if "{" in advice.template else [advice]),
             Paragraph([example.file for example in missed.examples], quiet=True),
         ]
@@ -195,10 +195,18 @@ def _by(found: Findings, by: By, pictures: Pictures) -> Iterator[Block]:
             outcome_cell(outcome),
         ]
         for plane, first, second, (a, b), outcome in found.comparisons[by]
-        if first in names
+        if first in names and outcome.test
     ]
     headers = say("Plane"), "", say("Confidence"), say("Against"), say("Confidence"), say("Result")
     yield Table([10, 16, 15, 16, 15, 28], rows, headers)
+    if untested := sum(not one.outcome.test for one in found.comparisons[by]):
+        few = say(
+            "Too few to test: {count} of {all} comparisons. Each side needs {fewest} examinations.",
+            count=untested,
+            all=len(found.comparisons[by]),
+            fewest=FEWEST,
+        )
+        yield Paragraph([few])
     for name, tally in shown:
         if missed := tally.missed()[:_CRITERIA_OF_ONE]:
             rows = [[Cell(_title(one)), Cell(share_of(*one[2:4]))] for one in missed]
@@ -209,10 +217,10 @@ def _by(found: Findings, by: By, pictures: Pictures) -> Iterator[Block]:
 
 
 def _about(by: By, tally: Tally) -> list[Words]:
-    count = say("Examinations: {count}.", count=len(tally))
+    count = say("Examinations:\xa0{count}.", count=len(tally))
     if by == "operator":
         return [count, ", ".join(sorted(tally.grades))]
-    return [count, say("Operators: {count}.", count=len(tally.operators))]
+    return [count, say("Operators:\xa0{count}.", count=len(tally.operators))]
 
 
 def _quality_cell(tally: Tally, plane: Plane) -> Cell:
@@ -236,8 +244,9 @@ def _learning(department: Department) -> Iterator[Block]:
             continue
         grades = ", ".join(sorted(tally.grades))
         figures.append(Figure(learning_chart(tally), f"{name} ({grades})" if grades else name))
-        cells = dict.fromkeys(PLANES, Cell(badge=TOO_FEW.badge))
+        cells = dict.fromkeys(PLANES, NOTHING)
         for curve in drawn:
+            cells[curve.plane] = Cell(badge=TOO_FEW.badge)
             if len(curve.confidence) >= 2 * FEWEST:
                 first, last = percent(curve.mean[0]), percent(curve.mean[-1])
                 cells[curve.plane] = Cell(say("{first}% → {last}%", first=first, last=last))

@@ -181,6 +181,8 @@ class Department:
                 a, b = values[first], np.concatenate([values[name] for name in others])
                 if len(a) and len(b):
                     summaries = summarise(a), summarise(b)
-                    found.append(Comparison(plane, first, second, summaries, compare(a, b)))
+                    # Or ranks would part 99.98% from 99.99%, which no one can see in a picture.
+                    outcome = compare(a.round(2), b.round(2))
+                    found.append(Comparison(plane, first, second, summaries, outcome))
         corrected = bonferroni([one.outcome for one in found])
         return [one._replace(outcome=new) for one, new in zip(found, corrected, strict=True)]

@@ -6,7 +6,14 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -140,8 +147,8 @@ def cluster_workers(address: str) -> Iterator[Workers]:
                 Workers(lambda: client.get_executor(pure=False), threads, KilledWorker)
             ) as workers:
                 yield workers
-        except Exception:
-            if client.status == "running":
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, OSError | CancelledError):
                 raise
             raise InputError(
                 f"The Dask scheduler at {address} was lost. Run the same command to go on."
