@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gravida.errors import InputError
+from gravida.errors import InputError, UsageError
 from gravida.tables import parse_number, squash
 
 _NUMBER_AND_UNIT = re.compile(r"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*(\D*2?)")
@@ -101,3 +101,11 @@ class Quantity:
 def length(name: str, low: float, high: float) -> Quantity:
     """Millimetres. Centimetres must be written out, because a lost digit looks just like them."""
     return Quantity(name, low, high, (Unit("mm"), Unit("cm", 10, only_if_written=True)))
+
+
+def typed_length(quantity: Quantity, value: str | float) -> float:
+    """A length from an option, where a bad one is a wrong call. A number is in millimetres."""
+    try:
+        return quantity.read(value if isinstance(value, str) else f"{value:.2f} mm")
+    except InputError as error:
+        raise UsageError(str(error)) from None

@@ -17,7 +17,7 @@ from gravida.maternal import Vitals
 from gravida.planes.timeline import Timeline
 from gravida.reports.html import report_html
 from gravida.reports.overlay import overlay
-from gravida.reports.writing import report_files, write_report
+from gravida.reports.writing import write_report
 
 MARKUP = "<b>{{ 7 }}</b> & co"
 
@@ -139,7 +139,7 @@ def test_a_size_far_off_the_curves_stays_on_the_page(chart, ga):
 
 
 def test_a_failed_write_leaves_the_earlier_report_whole(full, tmp_path, monkeypatch):
-    write_report(report_files(scanned()), tmp_path)
+    write_report(scanned(), tmp_path)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     room = iter([True, False])
 
@@ -149,5 +149,5 @@ def test_a_failed_write_leaves_the_earlier_report_whole(full, tmp_path, monkeypa
 
     monkeypatch.setattr("os.fsync", fill_up)
     with pytest.raises(InputError, match="No space left"):
-        write_report(report_files(full), tmp_path)
+        write_report(full, tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -7,14 +7,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from gravida.anatomy import MEASURES, PLANES, Measure, Plane
-from gravida.assessment.observations import typed_length
 from gravida.errors import UsageError
 from gravida.geometry import Ellipse, Point
 from gravida.growth.sizes import LENGTHS
 from gravida.imaging.calibration import MAX_PIXEL_MM, MIN_PIXEL_MM, check_pixel_size
 from gravida.planes.criteria import CRITERIA
 from gravida.records import Record
-from gravida.units import length
+from gravida.units import length, typed_length
 
 PLANE_OF: dict[Measure, Plane] = {m: plane for plane in PLANES for m in MEASURES[plane]}
 

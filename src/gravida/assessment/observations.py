@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from gravida.errors import InputError, UsageError
+from gravida.errors import UsageError
 from gravida.messages import Message, say
 from gravida.records import Record
-from gravida.units import Quantity, length
+from gravida.units import length, typed_length
 
 
 class Observations(Record):
@@ -91,14 +91,6 @@ def parse_observations(answers: Mapping[str, str]) -> Observations:
             allowed = ", ".join(SENTENCES[name])
             raise UsageError(f"{LABELS[name]} must be one of {allowed}; got {text[:40]!r}.")
     return Observations.model_validate(fields)
-
-
-def typed_length(quantity: Quantity, value: str | float) -> float:
-    """A length from an option, where a bad one is a wrong call. A number is in millimetres."""
-    try:
-        return quantity.read(value if isinstance(value, str) else f"{value:.2f} mm")
-    except InputError as error:
-        raise UsageError(str(error)) from None
 
 
 def statements(seen: Observations) -> list[tuple[str, str, Message]]:

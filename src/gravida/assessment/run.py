@@ -11,7 +11,7 @@ from gravida.anatomy import Measure
 from gravida.assessment.conclude import conclude, dates_of, hashes_of
 from gravida.assessment.corrections import Correction, parse_correction
 from gravida.assessment.evidence import read_examination, short_names
-from gravida.assessment.observations import Observations, parse_observations, typed_length
+from gravida.assessment.observations import Observations, parse_observations
 from gravida.assessment.record import Assessment, Evidence, Inputs, SetAside
 from gravida.assessment.scanner_report import with_reported_fetuses
 from gravida.assessment.triage import is_small
@@ -32,6 +32,7 @@ from gravida.maternal import Vitals, read_patient
 from gravida.messages import say
 from gravida.planes.inspector import Inspection
 from gravida.screening.library import Library
+from gravida.units import typed_length
 
 File = str | PathLike[str]
 Ctg = Path | Reading | Trace

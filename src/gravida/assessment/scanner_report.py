@@ -163,7 +163,7 @@ def _choose(name: str, items: Sequence[Item]) -> float | date | Message:
             return say(
                 "{name}: the value {value} {unit} is impossible or in an unknown unit.",
                 name=kind.label,
-                value=f"{item.value:g}",
+                value=format(item.value, "g"),
                 unit=item.unit[:20],
             )
         values.append(item.value * factor)

@@ -1,5 +1,6 @@
 """The `gravida` command. Each command imports its heavy modules only when it runs."""
 
+import gc
 import sys
 
 import typer
@@ -15,6 +16,7 @@ from gravida.cli.library import library
 from gravida.cli.maternal import maternal
 from gravida.cli.models import evaluate, train
 from gravida.cli.options import echo
+from gravida.cli.report import report
 from gravida.cli.screen import screen
 from gravida.errors import GravidaError, UsageError
 
@@ -28,6 +30,7 @@ app = typer.Typer(
 risk = typer.Typer(help="Explain the risk in vital signs or a CTG.", no_args_is_help=True)
 
 app.command()(assess)
+app.command()(report)
 app.command()(inspect)
 app.command()(growth)
 app.command()(screen)
@@ -43,8 +46,12 @@ app.add_typer(federate, name="federate")
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, and looking for some takes a tenth of a short run.
+    gc.set_threshold(50_000)
     try:
         app()
     except GravidaError as error:
         echo(error, err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # nor need the interpreter look on its way out

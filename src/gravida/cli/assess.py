@@ -3,31 +3,19 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gravida.cli.growth import (
-    ChartName,
-    Crl,
-    CrlDate,
-    EarlierAc,
-    EarlierWeight,
-    Edd,
-    Ga,
-    Lmp,
-    ScanDate,
-    parse_dates,
-)
+from gravida.cli import pregnancy
 from gravida.cli.maternal import takes_vitals
-from gravida.cli.options import AsJson, Model, PixelSize, echo, text_option
-from gravida.errors import UsageError
+from gravida.cli.options import DISCLAIMER, AsJson, Model, PixelSize, echo, text_option
+from gravida.cli.report import Anonymise, Formats, Language, check_outputs
 
 if TYPE_CHECKING:
-    from gravida.anatomy import Measure
     from gravida.assessment.record import Assessment
-    from gravida.growth import Earlier
     from gravida.imaging.examinations import Found
     from gravida.maternal import Vitals
 
@@ -42,27 +30,31 @@ def assess(
     ] = None,
     *,
     out: Annotated[Path, text_option("DIR", "Where report.html and report.json go.")],
-    ga: Ga = None,
-    lmp: Lmp = None,
-    edd: Edd = None,
-    scan_date: ScanDate = None,
-    crl: Crl = None,
-    crl_date: CrlDate = None,
+    formats: Formats = None,
+    language: Language = "en",
+    anonymise: Anonymise = False,
+    ga: pregnancy.Ga = None,
+    lmp: pregnancy.Lmp = None,
+    edd: pregnancy.Edd = None,
+    scan_date: pregnancy.ScanDate = None,
+    crl: pregnancy.Crl = None,
+    crl_date: pregnancy.CrlDate = None,
     pixel_size: PixelSize = None,
-    chart: ChartName = "intergrowth",
-    earlier_weight_centile: EarlierWeight = None,
-    earlier_ac_centile: EarlierAc = None,
-    hc: Annotated[Text, text_option("MM", "Your own head circumference.")] = None,
-    bpd: Annotated[Text, text_option("MM", "Your own BPD, outer to outer edge.")] = None,
-    bpd_outer_inner: Annotated[Text, text_option("MM", "Your own BPD, outer to inner.")] = None,
-    ofd: Annotated[Text, text_option("MM", "Your own occipitofrontal diameter.")] = None,
-    ac: Annotated[Text, text_option("MM", "Your own abdominal circumference.")] = None,
-    fl: Annotated[Text, text_option("MM", "Your own femur length.")] = None,
+    chart: pregnancy.ChartName = "intergrowth",
+    earlier_weight_centile: pregnancy.EarlierWeight = None,
+    earlier_ac_centile: pregnancy.EarlierAc = None,
+    hc: pregnancy.Hc = None,
+    bpd: pregnancy.Bpd = None,
+    bpd_outer_inner: pregnancy.BpdOuterInner = None,
+    ofd: pregnancy.Ofd = None,
+    ac: pregnancy.Ac = None,
+    fl: pregnancy.Fl = None,
     corrections: Annotated[
         list[str] | None,
         text_option(
             "NAME=VALUE",
-            "Overrule Gravida: head.csp=met, hc=295, fl=X1,Y1,X2,Y2 or ac=accept. Repeatable.",
+            "Overrule Gravida: head.csp=met, hc=295, fl=X1,Y1,X2,Y2, ac=accept or "
+            "head.scale=X1,Y1,X2,Y2,5cm. Repeatable.",
             "--set",
         ),
     ] = None,
@@ -98,6 +90,9 @@ def assess(
         Path | None, text_option("FILE", "A table with one mother's vital signs, or use:")
     ] = None,
     vitals: "Vitals | None",
+    library: Annotated[
+        Path | None, text_option("DIR", "Your own examples, for the anomaly screen.")
+    ] = None,
     model: Model = None,
     as_json: AsJson = False,
 ) -> None:
@@ -106,10 +101,9 @@ def assess(
     from gravida.assessment.observations import parse_observations
     from gravida.assessment.record import Inputs
     from gravida.assessment.run import assess_each
-    from gravida.imaging.examinations import find_examinations
+    from gravida.reports.writing import write_report
 
-    if out.exists() and not out.is_dir():
-        raise UsageError(f"--out must be a folder; got the file {out}.")
+    wanted = check_outputs(out, formats, language)
     seen = {
         "heartbeat": heartbeat,
         "presentation": presentation,
@@ -122,11 +116,13 @@ def assess(
         "cerebroplacental_ratio": cerebroplacental_ratio,
     }
     inputs = Inputs(
-        dates=parse_dates(ga=ga, lmp=lmp, edd=edd, scan_date=scan_date, crl=crl, crl_date=crl_date),
+        dates=pregnancy.parse_dates(
+            ga=ga, lmp=lmp, edd=edd, scan_date=scan_date, crl=crl, crl_date=crl_date
+        ),
         chart=chart,
-        earlier=_earlier(earlier_weight_centile, earlier_ac_centile),
+        earlier=pregnancy.parse_earlier(earlier_weight_centile, earlier_ac_centile),
         pixel_size=pixel_size,
-        measurements=_typed(
+        measurements=pregnancy.parse_sizes(
             {"hc": hc, "bpd": bpd, "ofd": ofd, "ac": ac, "fl": fl}, bpd_outer_inner
         ),
         observations=parse_observations({k: text for k, text in seen.items() if text is not None}),
@@ -134,36 +130,41 @@ def assess(
         in_labour=in_labour,
         corrections=tuple(map(parse_correction, corrections or ())),
     )
-    found = find_examinations(paths or ())
+    found = _find(paths or [])
     if ctg and in_labour is None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json:
         answer = typer.confirm("Is she in labour?", default=None, err=True)
         inputs = inputs.model_copy(update={"in_labour": answer})
     results = assess_each(
-        found, inputs, ctg=ctg, maternal=maternal, model=model, on_frame=_progress()
+        found,
+        inputs,
+        ctg=ctg,
+        maternal=maternal,
+        library=library,
+        model=model,
+        on_frame=_progress(),
     )
-    if not _deliver(results, found, out, as_json=as_json):
+    if anonymise:
+        from gravida.assessment.anonymise import anonymised
+
+        results = map(anonymised, results)
+    write = partial(write_report, formats=wanted, language=language)
+    if not _deliver(results, found, out, write, as_json=as_json):
         raise typer.Exit(1)
 
 
-def _earlier(weight: float | None, ac: float | None) -> "Earlier":
-    from gravida.growth import Earlier
+def _find(paths: list[Path]) -> "Found":
+    """Sort the files, which imports pydicom if any is DICOM."""
+    from gravida.assessment.scanner_report import with_reported_fetuses
+    from gravida.imaging.examinations import find_examinations
 
-    for centile in (weight, ac):
-        if centile is not None and not 0 <= centile <= 100:
-            raise UsageError(f"An earlier centile must be from 0 to 100, got {centile:g}.")
-    return Earlier(weight_centile=weight, ac_centile=ac)
-
-
-def _typed(texts: "dict[Measure, Text]", bpd_outer_inner: Text) -> "dict[Measure, float]":
-    from gravida.assessment.run import parse_measurements
-    from gravida.growth.sizes import bpd_outer_to_outer
-
-    typed = parse_measurements({name: text for name, text in texts.items() if text is not None})
-    if bpd_outer_inner is not None:
-        if "bpd" in typed:
-            raise UsageError("Give only one of --bpd and --bpd-outer-inner.")
-        typed["bpd"] = bpd_outer_to_outer(parse_measurements({"bpd": bpd_outer_inner})["bpd"])
-    return typed
+    # pydicom spends a third of its import on what downloads its own test files, if installed.
+    hidden = {"requests", "tqdm"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        return with_reported_fetuses(find_examinations(paths))
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _progress() -> Callable[[object], None] | None:
@@ -179,9 +180,16 @@ def _progress() -> Callable[[object], None] | None:
     return count if sys.stderr.isatty() else None
 
 
-def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_json: bool) -> bool:
+def _deliver(
+    results: Iterator["Assessment"],
+    found: "Found",
+    out: Path,
+    write: Callable[["Assessment", Path], object],
+    *,
+    as_json: bool,
+) -> bool:
     """Write and announce each report. True if every input was used."""
-    from gravida.reports.writing import HTML, JSON, report_files, write_report
+    from gravida.reports.writing import HTML, JSON
 
     claimed = {aside.file for one in found.examinations for aside in (*one.unusable, *one.skipped)}
     # With no examination at all, the one report lists every file.
@@ -205,7 +213,7 @@ def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_j
             # A mistyped path must not cost a good report.
             echo(f"Nothing could be assessed, so the earlier report in {folder} stays.", err=True)
         else:
-            write_report(report_files(result), folder)
+            write(result, folder)
             if as_json:
                 typer.echo(result.model_dump_json())
             for line in _summary(result, folder / HTML):
@@ -214,7 +222,7 @@ def _deliver(results: Iterator["Assessment"], found: "Found", out: Path, *, as_j
     for earlier in sorted([*out.glob(JSON), *out.glob(f"examination-*/{JSON}")]):
         if earlier.parent not in written:
             echo(f"The report in {earlier.parent} is from an earlier run.", err=True)
-    echo("Decision support, not a certified medical device.", err=as_json)
+    echo(DISCLAIMER, err=as_json)
     return whole
 
 

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gravida.cli.options import AsJson, Model
+from gravida.cli.options import DISCLAIMER, AsJson, Model, echo, plain_json, text_option
 from gravida.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from gravida.ctg.result import CtgResult
 
 SHOWN_CONTRIBUTIONS = 3
-
-
-def _option(metavar: str, meaning: str) -> Any:
-    return typer.Option(metavar=metavar, help=meaning)
 
 
 def ctg(
@@ -39,31 +34,31 @@ def ctg(
         ),
     ] = None,
     weeks: Annotated[
-        float | None, _option("N", "Weeks of gestation. Under 32, smaller accelerations count.")
+        float | None, text_option("N", "Weeks of gestation. Under 32, smaller accelerations count.")
     ] = None,
-    baseline: Annotated[float | None, _option("BPM", "Your reading: the baseline.")] = None,
+    baseline: Annotated[float | None, text_option("BPM", "Your reading: the baseline.")] = None,
     variability: Annotated[
-        str | None, _option("KIND", "Your reading: normal, reduced, increased or sinusoidal.")
+        str | None, text_option("KIND", "Your reading: normal, reduced, increased or sinusoidal.")
     ] = None,
     variability_minutes: Annotated[
-        float | None, _option("MIN", "How long variability has not been normal.")
+        float | None, text_option("MIN", "How long variability has not been normal.")
     ] = None,
     decelerations: Annotated[
-        str | None, _option("KIND", "Your reading: none, early, variable, late or prolonged.")
+        str | None, text_option("KIND", "Your reading: none, early, variable, late or prolonged.")
     ] = None,
     repetitive_minutes: Annotated[
         float | None,
-        _option("MIN", "How long they have come with over half of the contractions, or 0."),
+        text_option("MIN", "How long they have come with over half of the contractions, or 0."),
     ] = None,
     longest_deceleration_minutes: Annotated[
-        float | None, _option("MIN", "The length of the longest deceleration.")
+        float | None, text_option("MIN", "The length of the longest deceleration.")
     ] = None,
     accelerations: Annotated[
-        int | None, _option("N", "The most accelerations in 20 minutes, before labour.")
+        int | None, text_option("N", "The most accelerations in 20 minutes, before labour.")
     ] = None,
     charts: Annotated[
         Path | None,
-        _option("DIR", "Write SVG here: each trace on CTG paper, each row's contributions."),
+        text_option("DIR", "Write SVG here: each trace on CTG paper, each row's contributions."),
     ] = None,
     model: Model = None,
     as_json: AsJson = False,
@@ -113,13 +108,13 @@ def ctg(
                 name = f"{number}-{path.stem}" if shared_names else path.stem
                 _draw(outcome, charts / f"{name}{f'.row-{row}' if row else ''}.svg")
     if not as_json:
-        typer.echo("Decision support, not a certified medical device.")
+        typer.echo(DISCLAIMER)
     if failed:
         raise typer.Exit(1)
 
 
 def _draw(result: CtgResult, path: Path) -> None:
-    from gravida.files import write_together
+    from gravida.files import write_together, writing_to
     from gravida.reports.contributions import contribution_chart
     from gravida.reports.ctg_paper import ctg_paper
 
@@ -128,10 +123,8 @@ def _draw(result: CtgResult, path: Path) -> None:
     picture = (
         contribution_chart(result.contributions) if result.contributions else ctg_paper(result)
     )
-    try:
+    with writing_to(path):
         write_together(path.parent, {path.name: picture.encode()})
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _print(
@@ -140,11 +133,11 @@ def _print(
     if as_json:
         place = {"file": path and str(path), "row": row}
         fields = {"error": str(outcome)} if isinstance(outcome, InputError) else _fields(outcome)
-        typer.echo(json.dumps(place | fields))
+        typer.echo(plain_json(place | fields))
         return
     heading = f"{path}, row {row}" if row else str(path or "Reading")
     if isinstance(outcome, InputError):
-        typer.echo(_printable(f"{heading}: {outcome}" if row else str(outcome)), err=True)
+        echo(f"{heading}: {outcome}" if row else str(outcome), err=True)
         return
     lines = [
         outcome.rule,
@@ -158,21 +151,15 @@ def _print(
         *outcome.notes,
     ]
     reactivity = f" ({outcome.reactivity})" if outcome.reactivity else ""
-    typer.echo(f"{_printable(heading)}: {outcome.level}{reactivity}")
-    typer.echo("\n".join(f"  {line}" for line in lines))
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)
+    echo(f"{heading}: {outcome.level}{reactivity}")
+    for line in lines:
+        echo(f"  {line}")
 
 
 def _fields(result: CtgResult) -> dict[str, object]:
-    fields = result.model_dump(mode="json", exclude={"trace": {"signals"}})
-    fields["rule"] = str(result.rule)
-    fields["flags"] = [str(flag.message) for flag in result.flags]
-    fields["flag_codes"] = [flag.code for flag in result.flags]
-    fields["summary"] = list(map(str, result.summary))
-    fields["notes"] = list(map(str, result.notes))
-    for shown, part in zip(fields["contributions"] or [], result.contributions or [], strict=True):
-        shown["label"] = str(part.label)
-    return fields
+    trace = result.trace and {name: value for name, value in result.trace if name != "signals"}
+    return vars(result) | {
+        "trace": trace,
+        "flags": [flag.message for flag in result.flags],
+        "flag_codes": [flag.code for flag in result.flags],
+    }

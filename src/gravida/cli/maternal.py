@@ -3,7 +3,6 @@
 import functools
 import gc
 import inspect
-import json
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gravida.cli.options import AsJson, Model
+from gravida.cli.options import DISCLAIMER, AsJson, Model, plain_json, text_option
 from gravida.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -59,7 +58,7 @@ def takes_vitals(command: Callable[..., None]) -> Callable[..., None]:
             parameters.append(parameter)
             continue
         for name, (flags, metavar, description) in _OPTIONS.items():
-            option = typer.Option(*flags.split(), metavar=metavar, help=description)
+            option = text_option(metavar, description, *flags.split())
             # Lists, so that a repeated option cannot silently drop a danger sign.
             annotation = Annotated[list[str] | None, option]
             parameters.append(parameter.replace(name=name, default=None, annotation=annotation))
@@ -102,9 +101,9 @@ def maternal(
         _print_table(file, model, as_json=as_json)
     elif vitals:
         mother = assess_mother(vitals, model=model)
-        typer.echo(json.dumps(_fields(mother)) if as_json else "\n".join(_details(mother)))
+        typer.echo(plain_json(_fields(mother)) if as_json else "\n".join(_details(mother)))
     if not as_json:
-        typer.echo("Decision support, not a certified medical device.")
+        typer.echo(DISCLAIMER)
 
 
 def _print_table(file: Path, model: Path | None, *, as_json: bool) -> None:

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+DISCLAIMER = "Decision support, not a certified medical device."
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Model = Annotated[
@@ -23,3 +26,15 @@ def text_option(metavar: str, description: str, *names: str) -> object:
 def echo(line: object, *, err: bool = False) -> None:
     """Print one line. A file's name must not be able to steer the terminal."""
     typer.echo("".join(sign if sign.isprintable() else "?" for sign in str(line)), err=err)
+
+
+def plain_json(value: object) -> str:
+    """One line, with records as objects and each message as plain English."""
+    from gravida.messages import Message
+    from gravida.records import Record
+
+    def plain(part: object) -> object:
+        is_object = isinstance(part, Record) and not isinstance(part, Message)
+        return vars(part) if is_object else str(part)
+
+    return json.dumps(value, default=plain)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gravida.cli.growth import Ga
 from gravida.cli.inspect import _files
 from gravida.cli.options import AsJson, Model, PixelSize, echo, text_option
+from gravida.cli.pregnancy import Ga
 from gravida.errors import InputError
 
 if TYPE_CHECKING:

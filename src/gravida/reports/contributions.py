@@ -26,8 +26,8 @@ def contribution_chart(
     bottom = TOP + ROW * len(bars)
     title = render(say("Effect of each input on the model's log-odds"))
     elements = [
-        text(ZERO - 10, 20, f"← {render(say('Lowers the risk'))}", size=FONT, anchor="end"),
-        text(ZERO + 10, 20, f"{render(say('Raises the risk'))} →", size=FONT),
+        text(ZERO - 10, 20, render(say("← Lowers the risk")), size=FONT, anchor="end"),
+        text(ZERO + 10, 20, render(say("Raises the risk →")), size=FONT),
         text(WIDTH - 10, bottom + 20, title, size=FONT, anchor="end"),
     ]
     for index, (label, effect) in enumerate(bars):

@@ -24,14 +24,13 @@ from gravida.reports.signature import Signature
 from gravida.reports.sr_content import content_of, dataset, printable
 from gravida.reports.typeset import typeset
 
-SR = "report.dcm"
 # High, so that a viewer lists them after the scanner's own series.
 _REPORT_SERIES, _CAPTURE_SERIES = 9001, 9002
 
 
 def report_dicom(
     found: Assessment, language: str = "en", signature: Signature | None = None
-) -> dict[str, bytes]:
+) -> tuple[bytes, dict[Plane, bytes]]:
     """Each call makes new instances, so a corrected report never overwrites one in an archive."""
     study, series = study_uid(found), _new_uid()
     files = {}
@@ -53,7 +52,7 @@ def report_dicom(
                 LossyImageCompression="01",
             )
         )
-        files[f"capture-{plane}.dcm"] = image
+        files[plane] = image
 
     report = _instance(found, study, uid.ComprehensiveSRStorage)
     report.update(content_of(found, list(map(_reference, files.values())), language, signature))
@@ -86,7 +85,7 @@ def report_dicom(
         captures = dataset(SeriesInstanceUID=series, ReferencedSOPSequence=references)
         evidence = dataset(StudyInstanceUID=study, ReferencedSeriesSequence=[captures])
         report.CurrentRequestedProcedureEvidenceSequence = [evidence]
-    return {name: _encoded(one) for name, one in {SR: report, **files}.items()}
+    return _encoded(report), {plane: _encoded(image) for plane, image in files.items()}
 
 
 def _instance(found: Assessment, study_uid: str, kind: uid.UID) -> Dataset:

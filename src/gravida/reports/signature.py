@@ -20,10 +20,11 @@ class Signature(Record):
 def status_of(signature: Signature | None) -> Message:
     if signature is None:
         return say("Preliminary: not signed by a clinician.")
+    time = f"{signature.at:%H:%M} UTC{signature.at:%z}".removesuffix("+0000")
     return say(
         "Signed by {name} on {date} at {time}. Version {version}.",
         name=signature.name,
         date=str(signature.at.date()),
-        time=f"{signature.at:%H:%M} UTC{signature.at:%z}".removesuffix("+0000"),
+        time=time,
         version=signature.version,
     )

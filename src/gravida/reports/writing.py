@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, get_args
 
+from gravida.anatomy import PLANES
 from gravida.assessment.record import Assessment
 from gravida.errors import UsageError
 from gravida.files import write_together, writing_to
@@ -13,6 +14,8 @@ from gravida.reports.signature import Signature
 Format = Literal["html", "json", "pdf", "fhir", "dicom"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 HTML, JSON, PDF, FHIR = "report.html", "report.json", "report.pdf", "report.fhir.json"
+SR, CAPTURE = "report.dcm", "capture-{}.dcm"
+_FILES: dict[Format, str] = {"html": HTML, "json": JSON, "pdf": PDF, "fhir": FHIR, "dicom": SR}
 
 
 def report_files(
@@ -53,13 +56,35 @@ def report_files(
         elif name == "dicom":
             from gravida.reports.dicom import report_dicom
 
-            files |= report_dicom(assessment, language, signature)
+            files[SR], captures = report_dicom(assessment, language, signature)
+            files |= {CAPTURE.format(plane): image for plane, image in captures.items()}
         else:
             raise UsageError(f"A format must be one of {', '.join(FORMATS)}; got {name!r}.")
     return files
 
 
-def write_report(files: dict[str, bytes], folder: Path) -> None:
-    """All or none, and readable by their owner alone."""
+def write_report(
+    assessment: Assessment,
+    folder: Path,
+    formats: Iterable[Format] = ("html", "json"),
+    *,
+    language: str = "en",
+    anonymise: bool = False,
+    signature: Signature | None = None,
+) -> list[Path]:
+    """Write all of the files or none, readable by their owner alone.
+
+    Any other format that the folder holds is written too: left as it was, it could show an earlier
+    result or another patient under the same name.
+    """
     with writing_to(folder):
+        held = {name for name, file in _FILES.items() if (folder / file).exists()}
+        wanted = sorted({*formats, *held})
+        files = report_files(
+            assessment, wanted, language=language, anonymise=anonymise, signature=signature
+        )
         write_together(folder, files, private=True)
+        if "dicom" in held:
+            for name in {CAPTURE.format(plane) for plane in PLANES} - files.keys():
+                (folder / name).unlink(missing_ok=True)
+    return [folder / name for name in files]

@@ -1,0 +1,65 @@
+"""`gravida report`: draw a stored assessment again."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gravida.cli.options import echo, text_option
+from gravida.errors import UsageError
+
+if TYPE_CHECKING:
+    from gravida.reports.writing import Format
+
+Formats = Annotated[
+    list[str] | None,
+    text_option("NAME", "Besides HTML and JSON, write pdf, fhir, dicom or all.", "--format"),
+]
+Language = Annotated[str, text_option("CODE", "Of the report: en (the default), es or fr.")]
+Anonymise = Annotated[
+    bool,
+    typer.Option(
+        "--anonymise",
+        "--anonymize",
+        help="Leave out patient and study details, dates, file names and text in the images.",
+    ),
+]
+
+
+def report(
+    file: Annotated[Path, typer.Argument(help="A report.json, or its folder.")],
+    *,
+    out: Annotated[Path | None, text_option("DIR", "Where the files go; else beside FILE.")] = None,
+    formats: Formats = None,
+    language: Language = "en",
+    anonymise: Anonymise = False,
+) -> None:
+    """Write a stored assessment again: in another language or format, or anonymised."""
+    from gravida.assessment.stored import read_assessment
+    from gravida.reports.writing import JSON, write_report
+
+    file = file / JSON if file.is_dir() else file
+    out = out or file.parent
+    wanted = check_outputs(out, formats, language)
+    assessment = read_assessment(file)
+    if (earlier := out / JSON).is_file():
+        if anonymise and earlier.samefile(file) and not assessment.evidence.anonymised:
+            raise UsageError("Anonymising would replace the original. Give another --out.")
+        if out == file.parent and earlier.read_bytes() != file.read_bytes():
+            raise UsageError(f"{out} holds another report. Give another --out.")
+    for path in write_report(assessment, out, wanted, language=language, anonymise=anonymise):
+        echo(path)
+
+
+def check_outputs(out: Path, formats: list[str] | None, language: str) -> "list[Format]":
+    """The formats to write. A wrong call is refused before any scan is read."""
+    from gravida.languages import check_language
+    from gravida.reports.writing import FORMATS
+
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"--out must be a folder; got the file {out}.")
+    check_language(language)
+    names = {name.strip().lower() for text in formats or () for name in text.split(",")}
+    if unknown := names - {*FORMATS, "all"}:
+        raise UsageError(f"--format must be {', '.join(FORMATS)} or all; got {min(unknown)!r}.")
+    return [name for name in FORMATS if names & {name, "all"} or name in ("html", "json")]
