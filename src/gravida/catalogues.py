@@ -7,13 +7,16 @@ from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
 
 from gravida.files import replacing
-from gravida.languages import LANGUAGES, LOCALES
+from gravida.languages import CATALOGUE, LANGUAGES, LOCALES
 
 SOURCE = Path(__file__).parent
-CATALOGUE = "messages.po"
 # Their pages are not part of a report.
 _ELSEWHERE = {"workstation", "audit"}
-_HEADER = "# Machine-written. No clinician or translator has reviewed it."
+_HEADER = """# Machine-written. No clinician or translator has reviewed it.
+msgid ""
+msgstr "Content-Type: text/plain; charset=utf-8\\n"
+
+"""
 
 
 def sources() -> list[Path]:
@@ -34,15 +37,15 @@ def update(language: str, wanted: list[str]) -> list[str]:
     if path.exists():
         with path.open("rb") as file:
             known = read_po(file)
-    fresh = Catalog(language, header_comment=_HEADER, project="Gravida", version="", fuzzy=False)
-    fresh.creation_date = known.creation_date
+    fresh = Catalog()
     for template in wanted:
         old = known.get(template)
         entry = fresh.add(template, old.string if old else "")
         # Babel takes the "% o" of "5% of" for a printf field.
         entry.flags = {"fuzzy"} if old and old.fuzzy else set()
     with replacing(path) as draft, draft.open("wb") as file:
-        write_po(file, fresh, width=0, no_location=True)
+        file.write(_HEADER.encode())
+        write_po(file, fresh, width=0, no_location=True, omit_header=True)
     return [str(entry.id) for entry in fresh if entry.id and (entry.fuzzy or not entry.string)]
 
 

@@ -15,6 +15,7 @@ Render = Callable[[Message], str]
 
 LANGUAGES = {"en": "English", "es": "Español", "fr": "Français"}
 LOCALES = Path(__file__).with_name("locales")
+CATALOGUE = "messages.po"
 # The day comes first and the month is a word, so that no reader can swap them.
 _DATE_PATTERN = "d MMM y"
 
@@ -55,11 +56,12 @@ def translator(language: str) -> Render:
 def catalogue(language: str) -> Mapping[str, str]:
     """Each English template's translation. One marked fuzzy is a guess, and is left out."""
     sentences: dict[str, str] = {}
-    for path in sorted((LOCALES / language).rglob("*.po")):
+    files = (LOCALES / language).rglob("*.po")
+    for path in sorted(files, key=lambda file: (file.name != CATALOGUE, file)):
         from babel.messages.pofile import read_po
 
         with path.open("rb") as file:
             entries = [one for one in read_po(file) if one.id and one.string and not one.fuzzy]
-        # The first file to hold a template decides, so a later one cannot reword a report.
+        # The report's own catalogue comes first, so that no other can reword it.
         sentences = {str(one.id): str(one.string) for one in entries} | sentences
     return sentences

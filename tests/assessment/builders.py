@@ -19,6 +19,7 @@ from gravida.planes.reading import NOT_LEARNED, Concept, Reading, advise
 from gravida.screening.result import Finding, Neighbour, Screened, Screening
 
 SCALE = Scale(0.2, 0.2, "region")
+MARKUP = "<b>{{ 7 }}</b> & #strong[co] $x$ \\"
 WEEKS_32 = Dates(ga_days=224)
 # At SCALE: HC 296 mm, AC 275 mm and FL 60 mm, which are usual for 32 weeks.
 OUTLINES = {

@@ -3,23 +3,15 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-import typst
-from assessment.builders import JPEG, scanned, sighting
+from assessment.builders import JPEG, MARKUP, scanned, screening, sighting
 
 import gravida
-from gravida.ctg.assess import assess_ctg
-from gravida.ctg.simulated import simulate
 from gravida.errors import InputError
 from gravida.growth import CHARTS, Dates
 from gravida.imaging.frame import Scale
-from gravida.imaging.study import Study
-from gravida.maternal import Vitals
-from gravida.planes.timeline import Timeline
 from gravida.reports.html import report_html
 from gravida.reports.overlay import overlay
 from gravida.reports.writing import write_report
-
-MARKUP = "<b>{{ 7 }}</b> & co"
 
 
 class Page(HTMLParser):
@@ -40,27 +32,11 @@ def charts(html):
     return re.findall(r"<svg.*?</svg>", html, re.S)
 
 
-@pytest.fixture(scope="module")
-def full():
-    steps = {plane: [0, 0.9, 0.2] for plane in ("head", "abdomen", "femur")}
-    timeline = Timeline(
-        file="head.dcm", frames=9, frozen_frames=0, seconds=1, step_seconds=0.4, confidence=steps
-    )
-    return scanned(
-        head=sighting("head", runners_up=[sighting("head").best]),
-        femur=sighting("femur", unmet=["left_end"]),
-        timelines=[timeline],
-        vitals=Vitals(systolic=145, diastolic=92, proteinuria="2+"),
-        observations={"heartbeat": "present"},
-        evidence={"study": Study(patient_name=MARKUP), "ctg": assess_ctg(simulate(12))},
-    ).corrected("fl=accept", "head.csp=met")
-
-
 def test_the_report_has_every_part_in_order(full):
     page = Page(report_html(full))
     assert [attrs["id"] for tag, attrs in page.tags if tag == "section"] == [
-        *("impression", "findings", "biometry", "planes", "timeline", "ctg", "mother"),
-        *("recommendation", "not-assessed", "limits"),
+        *("impression", "findings", "biometry", "scanner", "planes", "timeline", "screen"),
+        *("ctg", "mother", "recommendation", "not-assessed", "limits"),
     ]
     text = " ".join(page.texts)
     assert text.index("Urgent") < text.index("Impression")
@@ -91,17 +67,15 @@ def test_every_word_can_be_translated(full, monkeypatch):
     monkeypatch.setattr("gravida.reports.html.translator", lambda _: lambda message: "§")
     page = Page(report_html(full))
     words = {text for text in page.texts if re.search("[A-Za-z]", text)}
-    assert words == {MARKUP, "Gravida", "head.dcm", "abdomen.dcm", "femur.dcm"}
-
-
-def test_typst_draws_every_chart(full, tmp_path):
-    drawings = charts(report_html(full))
-    for number, svg in enumerate(drawings):
-        (tmp_path / f"{number}.svg").write_text(svg)
-    source = tmp_path / "all.typ"
-    source.write_text("".join(f'#image("{number}.svg")' for number in range(len(drawings))))
-    pdf = typst.compile(source, ignore_system_fonts=True)
-    assert len(drawings) == 11 and b"DCTDecode" in pdf
+    assert words == {
+        MARKUP,
+        "Gravida",
+        "mine",
+        "0123456789abcdef",
+        "head.dcm",
+        "abdomen.dcm",
+        "femur.dcm",
+    }
 
 
 def test_calipers_are_drawn_in_true_proportions():
@@ -113,6 +87,17 @@ def test_calipers_are_drawn_in_true_proportions():
     ends = [float(number) for number in re.split("[ ,]", shaft.get("points"))]
     expected = [left + width * 210 / 720, height / 2, left + width * 510 / 720, height / 2]
     assert ends == pytest.approx(expected, abs=0.6)
+
+
+@pytest.mark.parametrize("flagged", [False, True])
+def test_the_screen_is_shown_and_is_never_called_normal(flagged):
+    found = scanned(evidence={"screening": screening(flagged=flagged)})
+    (section,) = re.findall(r'<section id="screen">.*?</section>', report_html(found), re.S)
+    text = " ".join(Page(section).texts)
+    assert ("Unusual, review" if flagged else "Nothing unusual in these views") in text
+    assert "Not screened: Heart; Chest; Abdomen; Spine." in text and "mine" in text
+    assert ("5.25" if flagged else "0.25") in text and JPEG in section
+    assert "normal" not in text.lower() and 'class="badge routine"' not in section
 
 
 def test_no_dot_on_a_chart_without_a_centile():

@@ -23,7 +23,7 @@ _ANONYMISED = say(
     "This copy is anonymised: details, dates, file names and text in images are removed."
 )
 # Text that Gravida itself puts in a sentence, and a library's labels. Any other may be a user's.
-_SAFE_VALUES = {"size", "sizes", "age", "formula", "fetus", "label", "reading", "modality"}
+_SAFE_VALUES = {"size", "sizes", "age", "formula", "fetus", "label", "reading", "other", "modality"}
 _DATES = {"lmp", "edd", "edd_by_lmp", "scan_date", "crl_date"}
 
 

@@ -13,16 +13,14 @@ from gravida.growth.sizes import LENGTHS
 from gravida.imaging.calibration import MAX_PIXEL_MM, MIN_PIXEL_MM, check_pixel_size
 from gravida.planes.criteria import CRITERIA
 from gravida.records import Record
-from gravida.units import length, typed_length
+from gravida.units import Quantity, Unit, length, typed_length
 
 PLANE_OF: dict[Measure, Plane] = {m: plane for plane in PLANES for m in MEASURES[plane]}
 
 _VERDICTS = {"met": True, "yes": True, "true": True, "unmet": False, "no": False, "false": False}
 _COORDINATE = re.compile(r"\d{1,5}(\.\d+)?")
-_RULER, _PIXEL = (
-    length("The ruler's span", 5, 400),
-    length("The pixel size", MIN_PIXEL_MM, MAX_PIXEL_MM),
-)
+_RULER = length("The ruler's span", 5, 400)
+_PIXEL = Quantity("The pixel size", MIN_PIXEL_MM, MAX_PIXEL_MM, (Unit("mm"),))
 # Each click is taken to fall within this many pixels of its mark, 95 times in 100.
 _CLICK_PIXELS = 2
 _SHORTEST_RULER_PIXELS = 20

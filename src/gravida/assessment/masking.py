@@ -8,7 +8,7 @@ from gravida.imaging.frame import Pixels
 from gravida.imaging.inpaint import remove_annotations
 
 _AROUND_ANATOMY, _FEMUR_WIDTH = 1.15, 0.35
-_ABOVE_BLACK, _PAINTED = 6, 20
+_ABOVE_BLACK, _PAINTED, _ABRUPT = 6, 20, 110
 _THICKER_THAN_A_STROKE = np.ones((9, 9), np.uint8)
 # Wide enough to take the fainter letters between those that were found.
 _AROUND_A_LETTER = np.ones((13, 31), np.uint8)
@@ -24,8 +24,10 @@ def anatomy_alone(grey: Pixels, outline: Ellipse | None) -> Pixels:
         return keep
     around = outline._replace(b=max(outline.b, _FEMUR_WIDTH * outline.a)).grown(_AROUND_ANATOMY)
     cv2.fillConvexPoly(keep, around.points().round().astype(np.int32), (1,))
-    text = (cv2.absdiff(grey, remove_annotations(grey)) > _PAINTED).astype(np.uint8)
-    clear = 1 - cv2.dilate(text, _AROUND_A_LETTER)
+    text = cv2.absdiff(grey, remove_annotations(grey)) > _PAINTED
+    # Bold letters are too thick to be inpainted, but no echo starts as abruptly as they do.
+    text[:, 1:] |= cv2.absdiff(grey[:, 1:], grey[:, :-1]) > _ABRUPT
+    clear = 1 - cv2.dilate(text.view(np.uint8), _AROUND_A_LETTER)
     return np.asarray(grey * keep * clear * _fan(np.asarray(grey * clear, np.uint8)), np.uint8)
 
 

@@ -1,0 +1,59 @@
+import json
+import re
+
+import pytest
+from assessment.builders import scanned, sighting
+from fhir.resources.R4B.bundle import Bundle
+
+import gravida
+from gravida.languages import LANGUAGES
+from gravida.maternal import Vitals
+from gravida.reports.writing import report_files
+
+
+def resources(found, **options):
+    """By type or LOINC code, once the bundle is valid and every reference resolves."""
+    (text,) = report_files(found, "fhir", **options).values()
+    Bundle.model_validate_json(text)
+    assert not re.search(rb': (null|""|\[\]|\{\})', text)
+    entries = json.loads(text)["entry"]
+    references = set(re.findall(r'"reference": "(.*?)"', text.decode()))
+    assert references and references <= {entry["fullUrl"] for entry in entries}
+    named = {}
+    for resource in (entry["resource"] for entry in entries):
+        name = resource["resourceType"]
+        if name == "Observation" and "coding" in resource["code"]:
+            name = resource["code"]["coding"][0]["code"]
+        named.setdefault(name, []).append(resource)
+    return named
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_signed_bundle(full, signature, language):
+    found = resources(full, language=language, signature=signature)
+    (report,), (hc,), (pressure,) = found["DiagnosticReport"], found["11984-2"], found["85354-9"]
+    assert (report["status"], hc["status"], report["language"]) == ("final", "final", language)
+    assert report["issued"] == "2024-03-15T10:30:00+01:00"
+    assert found["Practitioner"][0]["name"] == [{"text": "Test Signer"}]
+    ucum = {"unit": "mm", "system": "http://unitsofmeasure.org", "code": "mm"}
+    assert hc["valueQuantity"] == {"value": full.biometry["hc"].mm, **ucum}
+    assert found["11727-5"][0]["valueQuantity"]["value"] == full.weight.grams
+    assert "focus" in hc and "focus" not in pressure
+    assert [part["valueQuantity"]["value"] for part in pressure["component"]] == [145, 92]
+    levels = [risk["prediction"][0]["qualitativeRisk"] for risk in found["RiskAssessment"]]
+    assert len(levels) == 3
+    assert [level["coding"][0]["code"] for level in levels if "coding" in level] == ["high"]
+
+
+def test_what_is_doubtful_or_missing_has_no_value():
+    found = resources(scanned(head=None, femur=sighting("femur", unmet=["angle"])))
+    for code in ("11984-2", "11963-6", "11727-5"):
+        (absent,) = found[code]
+        assert absent["dataAbsentReason"] and absent["note"] and "valueQuantity" not in absent
+    (report,) = found["DiagnosticReport"]
+    assert report["status"] == "preliminary" and "not a certified" in report["conclusion"]
+
+
+def test_vital_signs_alone():
+    found = resources(gravida.assess(maternal=Vitals(systolic=120, glucose=5)), anonymise=True)
+    assert found["Patient"] == [{"resourceType": "Patient"}] and found["15074-8"]
