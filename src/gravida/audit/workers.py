@@ -111,6 +111,9 @@ def _settle_in() -> None:
     """Take one core, leave Ctrl-C to the parent, and do not outlive it."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Once glibc has freed a block this large, it reuses memory for smaller ones (mallopt(3)).
+    # Otherwise every picture's buffers are fresh pages, which cost as much as decoding it.
+    bytes(30_000_000)
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():

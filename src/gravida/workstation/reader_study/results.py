@@ -1,0 +1,110 @@
+"""A closed study's votes, as tables for the page and as rows for a spreadsheet."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gravida.assessment.gaps import PLANE_NAMES
+from gravida.audit.readers import (
+    Approval,
+    Ballot,
+    Contest,
+    ExplanationVote,
+    Group,
+    PairVote,
+    tables,
+)
+from gravida.audit.spreadsheets import row_writer
+from gravida.audit.wording import outcome_cell, share_of, summary_cell
+from gravida.messages import Message, say
+from gravida.reports.blocks import Cell
+
+GROUP_NAMES: dict[Group, Message] = {
+    "expert": say("Sonographer or fetal medicine specialist"),
+    "obstetrician": say("Obstetrician"),
+    "trainee": say("Trainee"),
+    "other": say("Another profession"),
+}
+_PLANE, _GROUP, _RESULT = say("Plane"), say("Readers"), say("Result")
+_AUTO, _MANUAL = say("Auto-captured"), say("Saved by the operator")
+_PARTS = say("Segmentation"), say("Explanation")
+
+
+class Result(NamedTuple):
+    title: Message
+    method: Message
+    headers: Sequence[Message]
+    rows: list[list[Cell]]
+
+
+def results(ballots: Sequence[Ballot]) -> Iterator[Result]:
+    found = tables(ballots)
+    yield Result(
+        say("Votes for the better picture"),
+        say("Every vote of every reader."),
+        [_PLANE, _AUTO, _MANUAL, say("Equal")],
+        [
+            [Cell(PLANE_NAMES[plane]), *(Cell(share_of(n, sum(of.values()))) for n in of.values())]
+            for plane, of in found.votes.items()
+        ],
+    )
+    yield Result(
+        say("Preference"),
+        say("Each pair's share of the votes, with half of an equal vote to each. n counts pairs."),
+        [_PLANE, _AUTO, _MANUAL, _RESULT],
+        _contests(found.preference),
+    )
+    yield Result(
+        say("Called a standard plane"),
+        say("Each picture's share of the readers. n counts pairs."),
+        [_PLANE, _AUTO, _MANUAL, _RESULT],
+        _contests(found.standard),
+    )
+    yield Result(
+        say("Called right"),
+        say("Each picture's share of the readers. n counts pictures."),
+        [_PLANE, *_PARTS],
+        _approvals(found.right, PLANE_NAMES),
+    )
+    yield Result(
+        say("Called useful"),
+        say("Each reader's share of the pictures. n counts readers."),
+        [_GROUP, *_PARTS],
+        _approvals(found.useful, GROUP_NAMES),
+    )
+    yield Result(
+        say("Usefulness between groups"),
+        say("Each reader counts once."),
+        [_GROUP, say("Against"), *_PARTS],
+        [
+            [Cell(GROUP_NAMES[first]), Cell(GROUP_NAMES[second]), *map(outcome_cell, outcomes)]
+            for first, second, *outcomes in found.useful_contests
+        ],
+    )
+
+
+def _contests(contests: Iterable[Contest]) -> list[list[Cell]]:
+    return [
+        [Cell(PLANE_NAMES[plane]), summary_cell(auto), summary_cell(manual), outcome_cell(outcome)]
+        for plane, auto, manual, outcome in contests
+    ]
+
+
+def _approvals(found: Mapping[Any, Approval], names: Mapping[Any, Message]) -> list[list[Cell]]:
+    return [
+        [Cell(names[key] if key else say("All together")), *map(summary_cell, approval)]
+        for key, approval in found.items()
+    ]
+
+
+def votes_csv(ballots: Iterable[Ballot], readers: Mapping[str, str]) -> bytes:
+    """`readers` has each one's name, by id."""
+    answers = list(PairVote.model_fields | ExplanationVote.model_fields)
+    text = io.StringIO(newline="")
+    write = row_writer(text)
+    write([["examination", "plane", "reader", "group", *answers]])
+    write(
+        [examination, plane, readers[reader], group, *map(vote.model_dump().get, answers)]
+        for examination, plane, reader, group, vote in ballots
+    )
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,237 @@
+"""The study's pages. Until it is closed, no answer says which picture of a pair is which."""
+
+import io
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Form, Request
+from fastapi.responses import FileResponse, RedirectResponse, Response
+from PIL import Image
+
+from gravida.assessment.gaps import PLANE_NAMES
+from gravida.audit.readers import ExplanationVote, Group, PairVote, Preference
+from gravida.errors import UsageError
+from gravida.workstation.errors import ConflictError, NotFoundError
+from gravida.workstation.reader_study.preparing import latest_examinations, prepare
+from gravida.workstation.reader_study.records import Explanation, Prepared
+from gravida.workstation.reader_study.results import GROUP_NAMES, results, votes_csv
+from gravida.workstation.reader_study.studies import (
+    PREPARED,
+    Case,
+    Sitting,
+    StudyFolder,
+    Task,
+    create_study,
+    list_studies,
+    load,
+)
+from gravida.workstation.web import TheStore, TheUser, current_user, page
+
+HOME = "/reader-study"
+MOST_EXAMINATIONS, LONGEST_NAME = 1000, 100
+
+router = APIRouter(prefix=HOME, dependencies=[Depends(current_user)], include_in_schema=False)
+
+Name = Annotated[str, Form(max_length=LONGEST_NAME, pattern=r"\S")]
+Answer = Annotated[bool, Form()]
+Day = Annotated[date | None, Form()]
+
+
+def _study(store: TheStore, study_id: str) -> StudyFolder:
+    return StudyFolder(store, study_id)
+
+
+TheStudy = Annotated[StudyFolder, Depends(_study)]
+
+
+def _sitting(study: TheStudy, user: TheUser, reader_id: str) -> Sitting:
+    for sitting in study.sittings():
+        if sitting.id == reader_id and sitting.reader.account == user.account:
+            return sitting
+    raise NotFoundError("This study has no such reader under your account.")
+
+
+TheSitting = Annotated[Sitting, Depends(_sitting)]
+
+
+def _case(study: StudyFolder, sitting: Sitting, token: str, task: Task) -> Case:
+    for case in study.cases():
+        if case.task == task and sitting.token(case) == token:
+            return case
+    raise NotFoundError(
+        "This picture is no longer in the study. Its patient may have been deleted."
+    )
+
+
+def _page(request: Request, template: str, **values: Any) -> Response:
+    package = "gravida.workstation.reader_study"
+    return page(request, f"study_{template}.html", package=package, home=HOME, **values)
+
+
+def _go_to(*parts: str) -> Response:
+    return RedirectResponse("/".join([HOME, *parts]), 303)
+
+
+@router.get("")
+def studies(request: Request, store: TheStore) -> Response:
+    limits = {"most": MOST_EXAMINATIONS, "longest": LONGEST_NAME}
+    return _page(request, "list", studies=list_studies(store), **limits)
+
+
+@router.get("/study.js")
+def script() -> Response:
+    return FileResponse(Path(__file__).with_name("study.js"), media_type="text/javascript")
+
+
+@router.post("")
+def start(
+    store: TheStore,
+    user: TheUser,
+    title: Name,
+    count: Annotated[int, Form(ge=1, le=MOST_EXAMINATIONS)],
+    first: Day = None,
+    last: Day = None,
+) -> Response:
+    with store.writing() as db:
+        if not (chosen := latest_examinations(db, first or date.min, last or date.max, count)):
+            raise UsageError("No examination with pictures lies in that period.")
+        return _go_to(create_study(store, db, user.who, title.strip(), chosen).id)
+
+
+@router.get("/{study_id}")
+def overview(request: Request, study: TheStudy) -> Response:
+    examinations, waiting, cases = study.examinations(), study.waiting(), study.cases()
+    marks = (load(folder / PREPARED, Prepared) for folder in set(examinations) - set(waiting))
+    closed = study.study.closed_at is not None
+    return _page(
+        request,
+        "overview",
+        study=study,
+        examinations=len(examinations),
+        waiting=0 if closed else len(waiting),
+        unusable=sum(mark.unusable_files for mark in marks),
+        pairs=sum(case.task == "pair" for case in cases),
+        cases=len(cases),
+        readers=[
+            (one.reader, len(cases) - len(study.to_do(one, cases))) for one in study.sittings()
+        ],
+        groups=GROUP_NAMES,
+        longest=LONGEST_NAME,
+        # A reader who could watch the tables move would learn which picture was which.
+        results=[one for one in results(list(study.ballots())) if one.rows] if closed else None,
+    )
+
+
+@router.post("/{study_id}/prepare")
+def prepare_next(request: Request, store: TheStore, study: TheStudy) -> Response:
+    """One examination at a time, so that the page shows progress and nothing is done twice."""
+    for folder in study.waiting()[:1]:
+        prepare(store, study, folder, request.app.state.clinic.model)
+    return _go_to(study.id)
+
+
+@router.post("/{study_id}/close")
+def close(study: TheStudy, user: TheUser) -> Response:
+    study.close(user.who)
+    return _go_to(study.id)
+
+
+@router.post("/{study_id}/delete")
+def delete(study: TheStudy, user: TheUser) -> Response:
+    study.delete(user.who)
+    return _go_to()
+
+
+@router.get("/{study_id}/votes.csv")
+def votes(study: TheStudy) -> Response:
+    if not study.study.closed_at:
+        raise ConflictError("The votes stay hidden until the study is closed.")
+    names = {sitting.id: sitting.reader.name for sitting in study.sittings()}
+    headers = {"Content-Disposition": 'attachment; filename="votes.csv"'}
+    return Response(votes_csv(study.ballots(), names), headers=headers, media_type="text/csv")
+
+
+@router.post("/{study_id}/readers")
+def enrol(study: TheStudy, user: TheUser, name: Name, group: Annotated[Group, Form()]) -> Response:
+    sitting = study.enrol(user.full_name or " ".join(name.split()), group, user.account)
+    return _go_to(study.id, "readers", sitting.id)
+
+
+@router.get("/{study_id}/readers/{reader_id}")
+def next_case(request: Request, study: TheStudy, sitting: TheSitting) -> Response:
+    if study.study.closed_at:
+        return _go_to(study.id)
+    if not (left := study.to_do(sitting, cases := study.cases())):
+        return _page(request, "done", study=study)
+    case = left[0]
+    explains = case.task == "explanation"
+    return _page(
+        request,
+        case.task,
+        action="/".join([HOME, study.id, "readers", sitting.id, case.task, sitting.token(case)]),
+        reader=sitting.reader.name,
+        plane=PLANE_NAMES[case.plane],
+        done=len(cases) - len(left),
+        total=len(cases),
+        explanation=load(case.file("explanation.json"), Explanation) if explains else None,
+    )
+
+
+@router.get("/{study_id}/readers/{reader_id}/pair/{token}/{side}")
+def one_of_pair(
+    study: TheStudy, sitting: TheSitting, token: str, side: Literal["a", "b"]
+) -> Response:
+    """Uncompressed, so that the two have one length, and with no date or tag of their files."""
+    case = _case(study, sitting, token, "pair")
+    file = case.file("auto.png" if side == sitting.auto_side(case) else "manual.png")
+    with io.BytesIO() as bitmap, Image.open(file) as picture:
+        picture.save(bitmap, "BMP")
+        return Response(bitmap.getvalue(), media_type="image/bmp")
+
+
+@router.get("/{study_id}/readers/{reader_id}/explanation/{token}/{kind}")
+def explained(
+    study: TheStudy, sitting: TheSitting, token: str, kind: Literal["plain", "marked"]
+) -> Response:
+    file = _case(study, sitting, token, "explanation").file(f"{kind}.png")
+    return Response(file.read_bytes(), media_type="image/png")
+
+
+@router.post("/{study_id}/readers/{reader_id}/pair/{token}")
+def vote_on_pair(
+    study: TheStudy,
+    sitting: TheSitting,
+    token: str,
+    better: Annotated[Literal["a", "b", "equal"], Form()],
+    a_standard: Answer,
+    b_standard: Answer,
+) -> Response:
+    case = _case(study, sitting, token, "pair")
+    side = sitting.auto_side(case)
+    preferred: Preference = "equal" if better == "equal" else "auto" if better == side else "manual"
+    auto, manual = (a_standard, b_standard) if side == "a" else (b_standard, a_standard)
+    study.cast(
+        sitting, case, PairVote(preferred=preferred, auto_standard=auto, manual_standard=manual)
+    )
+    return _go_to(study.id, "readers", sitting.id)
+
+
+@router.post("/{study_id}/readers/{reader_id}/explanation/{token}")
+def vote_on_explanation(
+    study: TheStudy,
+    sitting: TheSitting,
+    token: str,
+    segmentation_right: Answer,
+    segmentation_useful: Answer,
+    explanation_right: Answer,
+    explanation_useful: Answer,
+) -> Response:
+    vote = ExplanationVote(
+        segmentation_right=segmentation_right,
+        segmentation_useful=segmentation_useful,
+        explanation_right=explanation_right,
+        explanation_useful=explanation_useful,
+    )
+    study.cast(sitting, _case(study, sitting, token, "explanation"), vote)
+    return _go_to(study.id, "readers", sitting.id)

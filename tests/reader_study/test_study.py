@@ -1,0 +1,224 @@
+import csv
+import io
+import re
+import shutil
+import socket
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import uvicorn
+from fastapi.testclient import TestClient
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from gravida.languages import catalogue
+from gravida.workstation import reader_study
+from gravida.workstation.reader_study.studies import forget_examination, list_studies
+from gravida.workstation.store.accounts import log_in, set_account
+from gravida.workstation.store.disk import erase
+
+YES_NO = {
+    "segmentation_right": "true",
+    "segmentation_useful": "true",
+    "explanation_right": "true",
+    "explanation_useful": "false",
+}
+EQUAL = {"better": "equal", "a_standard": "true", "b_standard": "true"}
+
+
+@pytest.fixture
+def client(app):
+    return TestClient(app, base_url="http://localhost")
+
+
+@pytest.fixture
+def study(client):
+    page = client.post("/reader-study", data={"title": "<i>Spring", "count": 100, "first": ""})
+    while 'id="prepare"' in page.text:
+        page = client.post(f"{page.url}/prepare")
+    assert "Examinations: 3. Pairs: 3. Explanations: 4." in page.text
+    assert "<i>" not in page.text
+    return page.url.path
+
+
+def join(client, study, name):
+    return client.post(f"{study}/readers", data={"name": name, "group": "expert"})
+
+
+def action(page):
+    found = re.search(r'action="([^"]+/(?:pair|explanation)/\w+)"', page.text)
+    return found and found[1]
+
+
+def auto_side(client, store, address):
+    """Known from the pixels alone, as only someone with the data folder could know it."""
+    shown = np.asarray(Image.open(io.BytesIO(client.get(f"{address}/a").content)))
+    captured = store.folder.glob("reader-study/*/examinations/*/*-auto.png")
+    return "a" if any(np.array_equal(shown, Image.open(file)) for file in captured) else "b"
+
+
+def votes(client, study):
+    return list(
+        csv.DictReader(io.StringIO(client.get(f"{study}/votes.csv").content.decode("utf-8-sig")))
+    )
+
+
+def test_nothing_that_the_browser_gets_tells_the_two_apart(client, store, study):
+    pages, headers, sides, firsts = set(), set(), set(), set()
+    for reader in range(25):
+        page = join(client, study, f"Reader {reader}")
+        address = action(page)
+        pages.add(re.sub(r"[0-9a-f]{24}|Reader \d+|Head|Femur", "", page.text))
+        pictures = [client.get(f"{address}/{side}") for side in "ab"]
+        headers |= {(str(one.headers), one.content[:1078]) for one in pictures}
+        sides.add(auto_side(client, store, address))
+        firsts.add(frozenset(one.content for one in pictures))
+    assert (len(pages), len(headers), sides) == (1, 1, {"a", "b"})
+    assert len(firsts) > 1
+    assert client.get(f"{study}/votes.csv").status_code == 409
+
+
+def test_votes_are_unblinded_rightly_and_shown_only_once_closed(client, store, study):
+    for reader in ["=1+1", *"bcdefgh"]:
+        page, tasks = join(client, study, reader), []
+        while address := action(page):
+            tasks.append(address.split("/")[-2])
+            answer = YES_NO
+            if tasks[-1] == "pair":
+                auto = auto_side(client, store, address)
+                answer = {"better": auto, "a_standard": auto == "b", "b_standard": auto == "a"}
+            page = client.post(address, data=answer)
+        assert tasks == ["pair"] * 3 + ["explanation"] * 4
+    assert "Preference" not in client.get(study).text
+
+    closed = client.post(f"{study}/close").text
+    assert all(text in closed for text in ("16 of 16 (100%)", "100% (SD 0)", "Too few"))
+    rows = votes(client, study)
+    columns = "preferred", "auto_standard", "manual_standard", "explanation_useful"
+    answers = {tuple(row[name] for name in columns) for row in rows}
+    assert (len(rows), answers) == (56, {("auto", "false", "true", ""), ("", "", "", "false")})
+    assert rows[0]["reader"] == "'=1+1"
+    assert join(client, study, "Late").status_code == 409
+
+
+def test_a_reader_goes_on_and_the_first_vote_stands(client, study):
+    first = action(join(client, study, "Ana"))
+    assert client.post(first, data={"better": "a"}).status_code == 422
+    second = action(client.post(first, data=EQUAL))
+    client.post(first, data=EQUAL | {"better": "a"})
+    assert action(join(client, study, " ANA ")) == second != first
+    client.post(f"{study}/close")
+    assert client.post(second, data=EQUAL).status_code == 409
+    assert [row["preferred"] for row in votes(client, study)] == ["equal"]
+
+
+def test_with_accounts_nobody_votes_for_another(client, store, study):
+    for name in ("ana", "bea"):
+        set_account(store, name, name.title(), "long password")
+    assert client.get(study, follow_redirects=False).headers["location"] == "/login"
+    client.cookies.set("gravida_login", log_in(store, "ana", "long password"))
+    hers = action(join(client, study, "Bea"))
+    client.cookies.set("gravida_login", log_in(store, "bea", "long password"))
+    assert client.post(hers, data=EQUAL).status_code == 404
+    assert action(join(client, study, "Ana")) != hers
+
+
+def test_a_deleted_examination_leaves_no_picture_or_vote(client, store, study):
+    page = join(client, study, "Ana")
+    while address := action(page):
+        page = client.post(address, data=EQUAL if "/pair/" in address else YES_NO)
+    files = list((store.folder / "reader-study").rglob("*"))
+    assert all(file.stat().st_mode & 0o077 == 0 for file in files)
+    gone = next(file.parent.name for file in files if file.name == "head-auto.png")
+    with store.writing() as db:
+        forget_examination(store, db, gone)
+    erase(store)
+    for file in (store.folder / "reader-study").rglob("*"):
+        assert gone not in str(file)
+        assert file.is_dir() or gone.encode() not in file.read_bytes()
+    client.post(f"{study}/close")
+    assert len(votes(client, study)) == 3
+    client.post(f"{study}/delete")
+    assert not any((store.folder / "reader-study").iterdir())
+
+
+def test_refusals(client, store):
+    early = {"title": "Old", "count": 5, "last": "1999-01-01"}
+    assert "No examination with pictures" in client.post("/reader-study", data=early).text
+    assert client.post("/reader-study", data={"title": "Big", "count": 1001}).status_code == 422
+    assert client.get("/reader-study/nothing").status_code == 404
+    waiting = client.post("/reader-study", data={"title": "New", "count": 1}).url.path
+    assert "still being prepared" in join(client, waiting, "Ana").text
+    assert len(list_studies(store)) == 1
+
+
+def test_the_first_stored_format_still_opens(client, store):
+    folder, reader = store.folder / "reader-study" / ("a" * 24), "b" * 24
+    case = f"examinations/{'c' * 24}"
+    stored = {
+        "study.json": '"title":"Old","created_at":"2026-01-01","closed_at":"2026-02-01"',
+        f"readers/{reader}.json": '"name":"Ana","group":"trainee","account":null,"secret":"s"',
+        f"{case}/prepared.json": '"gravida_version":"0.1.0","model":{},"unusable_files":0',
+        f"{case}/head-auto.png": "",
+        f"{case}/head-pair-vote-{reader}.json": '"at":"2026","auto_side":"b","vote":{"task":"pair",'
+        '"preferred":"manual","auto_standard":false,"manual_standard":true}',
+    }
+    for name, fields in stored.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f'{{"format_version":1,{fields}}}')
+    (row,) = votes(client, f"/reader-study/{folder.name}")
+    assert list(row.values())[1:8] == ["head", "Ana", "trainee", "pair", "manual", "false", "true"]
+
+
+@pytest.mark.parametrize("language", ["es", "fr"])
+def test_every_sentence_is_translated(language):
+    own = Path(reader_study.__file__).parent
+    shared = [own.parents[1] / "audit" / name for name in ("statistics.py", "wording.py")]
+    files = [*own.glob("*.py"), *own.glob("templates/*"), *shared]
+    literal = re.compile(r"""\b(?:_|say)\(\s*(["'])(.*?)\1""")
+    sentences = {found[2] for file in files for found in literal.finditer(file.read_text())}
+    assert len(sentences) > 80
+    for sentence in sentences:
+        translated = catalogue(language)[sentence]
+        assert set(re.findall(r"\{\w+\}", translated)) == set(re.findall(r"\{\w+\}", sentence))
+
+
+@pytest.fixture
+def address(app):
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+        thread = threading.Thread(target=server.run, args=([listening],))
+        thread.start()
+        yield f"http://127.0.0.1:{listening.getsockname()[1]}/reader-study"
+        server.should_exit = True
+        thread.join()
+
+
+def test_a_whole_study_in_chromium(address):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        faults = []
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.goto(address)
+        page.get_by_label("Title of the study").fill("Spring")
+        page.get_by_role("button", name="Start the study").click()
+        page.get_by_label("Reader", exact=True).fill("Ana")
+        page.get_by_label("Profession").select_option("trainee")
+        page.get_by_role("button", name="Begin reading").click()
+        for number in range(1, 8):
+            expect(page.get_by_text(f"{number} / 7")).to_be_visible()
+            for picture in page.locator("main img").all():
+                expect(picture).to_have_js_property("naturalWidth", 720)
+            for question in page.locator("fieldset").all():
+                question.get_by_role("radio").first.check()
+            page.keyboard.press("Enter")
+        page.get_by_role("link", name="Back to the study").click()
+        page.get_by_text("Close the study and see the results").click()
+        page.get_by_role("button", name="Close the study").click()
+        page.locator("#language").select_option("fr")
+        expect(page.get_by_role("heading", name="Préférence")).to_be_visible()
+    assert not faults
