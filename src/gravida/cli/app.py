@@ -18,6 +18,7 @@ from gravida.cli.models import evaluate, train
 from gravida.cli.options import echo
 from gravida.cli.report import report
 from gravida.cli.screen import screen
+from gravida.cli.serve import accounts, backup, restore, serve
 from gravida.errors import GravidaError, UsageError
 
 app = typer.Typer(
@@ -39,6 +40,10 @@ app.add_typer(library, name="library")
 app.add_typer(risk, name="risk")
 risk.command()(maternal)
 risk.command()(ctg)
+app.command()(serve)
+app.add_typer(accounts, name="accounts")
+app.command()(backup)
+app.command()(restore)
 app.command()(demo)
 app.command()(train)
 app.command()(evaluate)

@@ -1,8 +1,8 @@
 """Put the web application together."""
 
 import logging
-import traceback
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import Depends, FastAPI
@@ -10,28 +10,84 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 
 from gravida import __version__
-from gravida.errors import GravidaError
+from gravida.errors import GravidaError, UsageError
+from gravida.imaging.refusals import MAX_FILE_GB
+from gravida.workstation.clinic import Clinic
 from gravida.workstation.errors import DiskFullError, NotLoggedInError, is_disk_full
-from gravida.workstation.guard import LOOPBACK_NAMES, Guard
+from gravida.workstation.guard import LOOPBACK_NAMES, MAX_REQUEST_MB, Guard
+from gravida.workstation.network import Receiver
+from gravida.workstation.reader_study import routes as reader_study
+from gravida.workstation.routes import (
+    examinations,
+    exports,
+    live,
+    login,
+    pregnancies,
+    review,
+    settings,
+    uploads,
+    worklist,
+)
 from gravida.workstation.store.database import Store
+from gravida.workstation.store.intakes import MAX_FILES
+from gravida.workstation.store.settings import dicom_settings
 from gravida.workstation.web import current_user, page
+from gravida.workstation.worker import Worker, log_failure
+
+_DESCRIPTION = f"""A refusal is `{{"detail": "one sentence"}}`. An upload holds up to {MAX_FILES}
+files of up to {MAX_FILE_GB} GB each, and any other request up to {MAX_REQUEST_MB} MB. Where there
+are accounts, post the form at `/login` first and keep its cookie."""
+_ROUTES = (worklist, review, examinations, exports, pregnancies, uploads, live, settings)
 
 
 def create_app(
-    store: Store, *, names: Collection[str] = LOOPBACK_NAMES, needs_account: bool = False
+    store: Store,
+    *,
+    names: Collection[str] = LOOPBACK_NAMES,
+    needs_account: bool = False,
+    model: Path | None = None,
+    library: Path | None = None,
 ) -> FastAPI:
     """`names` are the host names that it answers to."""
     # FastAPI's own documentation pages load their scripts from the internet.
-    app = FastAPI(title="Gravida workstation", version=__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Gravida workstation",
+        description=_DESCRIPTION,
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_running,
+    )
     app.state.store, app.state.needs_account = store, needs_account
+    app.state.clinic = Clinic(store, model, library)
+    app.state.worker = Worker(app.state.clinic)
+    app.state.receiver = Receiver(store, app.state.worker.wake)
     app.add_middleware(Guard, names=names)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    for kind in (GravidaError, HTTPException, RequestValidationError, OSError):
+    app.include_router(login.router)
+    for module in _ROUTES:
+        app.include_router(module.router, dependencies=[Depends(current_user)])
+    app.include_router(reader_study.router)
+    expected = GravidaError, HTTPException, RequestValidationError, ClientDisconnect, OSError
+    for kind in (*expected, Exception):
         app.add_exception_handler(kind, _refusal)
     return app
+
+
+@asynccontextmanager
+async def _running(app: FastAPI) -> AsyncIterator[None]:
+    app.state.worker.start()
+    try:
+        app.state.receiver.listen(dicom_settings(app.state.store).receiver)
+    except UsageError as error:
+        # The pages must open all the same, since the port is changed there.
+        logging.getLogger("gravida").error("%s", error)
+    yield
+    app.state.receiver.listen(None)
+    app.state.worker.stop()
 
 
 def _refusal(request: HTTPConnection, error: Exception) -> Response:
@@ -43,7 +99,10 @@ def _refusal(request: HTTPConnection, error: Exception) -> Response:
         status, detail = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
         fault = error.errors()[0]
-        status, detail = 422, f"{fault['loc'][-1]}: {fault['msg']}."
+        field = next(part for part in reversed(fault["loc"]) if isinstance(part, str))
+        status, detail = 422, f"{field}: {fault['msg']}."
+    elif isinstance(error, OSError):
+        log_failure(error)
     if request.scope["type"] == "websocket" or request.url.path.startswith("/api/"):
         return JSONResponse({"detail": detail}, status)
     if isinstance(error, NotLoggedInError):

@@ -1,19 +1,23 @@
 """What every route needs: the store, the user, the language and a way to render a page."""
 
-from collections.abc import Callable
+import mimetypes
+from collections.abc import Iterable
+from datetime import date
 from functools import cache
 from typing import Annotated, Any
 
 from fastapi import Depends
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from starlette.requests import HTTPConnection
 
+from gravida.languages import LANGUAGES, Render, translator
 from gravida.messages import Message, say
+from gravida.workstation.clinic import Clinic
 from gravida.workstation.store.accounts import User, user_of
 from gravida.workstation.store.database import Store
+from gravida.workstation.worker import Worker
 
-LANGUAGES = {"en": "English", "es": "Español", "fr": "Français"}
 LOGIN_COOKIE, LANGUAGE_COOKIE = "gravida_login", "gravida_language"
 
 
@@ -36,10 +40,22 @@ def language_of(request: HTTPConnection) -> str:
     return next((wish for wish in wishes if wish and wish in LANGUAGES), "en")
 
 
-def render_for(request: HTTPConnection) -> Callable[[Message], str]:
-    return str
+def render_for(request: HTTPConnection) -> Render:
+    return translator(language_of(request))
 
 
+def _clinic_of(request: HTTPConnection) -> Clinic:
+    clinic: Clinic = request.app.state.clinic
+    return clinic
+
+
+def _worker_of(request: HTTPConnection) -> Worker:
+    worker: Worker = request.app.state.worker
+    return worker
+
+
+TheClinic = Annotated[Clinic, Depends(_clinic_of)]
+TheWorker = Annotated[Worker, Depends(_worker_of)]
 TheStore = Annotated[Store, Depends(store_of)]
 TheUser = Annotated[User, Depends(current_user)]
 
@@ -65,8 +81,16 @@ def page(
         "languages": LANGUAGES,
         "user": getattr(request.state, "user", None),
         "path": request.url.path,
+        "today": date.today(),
     }
     return HTMLResponse(_templates(package).get_template(template).render(shared | values), status)
+
+
+def download(name: str, pieces: Iterable[bytes]) -> StreamingResponse:
+    """`name` is ours. A patient's would stay in the browser's history."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    kind = mimetypes.guess_type(name)[0]
+    return StreamingResponse(iter(pieces), media_type=kind, headers=headers)
 
 
 @cache

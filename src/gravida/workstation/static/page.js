@@ -1,11 +1,31 @@
-// What every page shares: the language, the alert bar and calls to the API.
+// What every page shares: calls to the API, the alert bar, and refreshing parts of the page.
 
 export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+export const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
-export function warn(text) {
-  $("#alert").hidden = !text;
-  $("#alert span").textContent = text ?? "";
+/** Listen on the document, since a refresh replaces elements. A failure goes to the alert bar. */
+export function on(type, selector, handler) {
+  document.addEventListener(type, async (event) => {
+    const element = event.target.closest?.(selector);
+    if (!element) return;
+    if (type === "submit") event.preventDefault();
+    try {
+      await handler(element, event);
+    } catch (error) {
+      tell(error.message);
+    }
+  });
+}
+
+export function tell(text, tone = "urgent") {
+  const bar = $("#alert");
+  // An open dialog covers everything outside it.
+  ($("dialog[open]") ?? document.body).append(bar);
+  bar.hidden = !text;
+  bar.className = tone;
+  $("span", bar).textContent = text ?? "";
 }
 
 /** The answer's JSON. A refusal throws an Error with the server's sentence and `status`. */
@@ -23,8 +43,50 @@ export async function api(method, url, body) {
   throw Object.assign(new Error(answer?.detail ?? response.statusText), { status: response.status });
 }
 
-$("#alert button").addEventListener("click", () => warn());
-$("#language").addEventListener("change", ({ target }) => {
-  document.cookie = `gravida_language=${target.value}; path=/; max-age=31536000; samesite=strict`;
+const served = new Map($$("[data-live]").map((part) => [part.id, part.outerHTML]));
+let refreshes = 0;
+
+/**
+ * Fetch the page again, and replace each `data-live` part that the server now renders differently.
+ * So what is half typed survives, unless someone else changed that very form. `spared` stays.
+ */
+export async function refresh(spared) {
+  const turn = ++refreshes;
+  const response = await fetch(location.href);
+  if (!response.ok || response.redirected) return location.reload();
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (turn !== refreshes) return;
+  const focused = document.activeElement?.id;
+  for (const part of $$("[data-live]", fresh)) {
+    if (served.get(part.id) === part.outerHTML) continue;
+    served.set(part.id, part.outerHTML);
+    if (part.id !== spared?.id) document.getElementById(part.id).replaceWith(part);
+  }
+  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+export const confirmed = ({ dataset }) => !dataset.confirm || confirm(dataset.confirm);
+
+on("click", "#alert button", () => tell());
+on("click", "[data-open]", ({ dataset }) => document.getElementById(dataset.open).showModal());
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("click", "[data-pick]", ({ dataset }) => document.getElementById(dataset.pick).click());
+on("change", "#language", ({ value }) => {
+  document.cookie = `gravida_language=${value}; path=/; max-age=31536000; samesite=strict`;
   location.reload();
+});
+on("click", "[data-call]", async (button) => {
+  if (!confirmed(button)) return;
+  button.disabled = true;
+  await api(...button.dataset.call.split(" ")).finally(() => (button.disabled = false));
+  if (button.dataset.then) return location.assign(button.dataset.then);
+  tell(button.dataset.done, "met");
+  await refresh();
+});
+on("submit", "[data-start]", async (form, { submitter }) => {
+  submitter.disabled = true;
+  const started = api("POST", "/api/examinations", valuesOf(form));
+  started.catch(() => (submitter.disabled = false));
+  location.assign(`/examinations/${(await started).id}?tab=growth`);
 });

@@ -1,0 +1,143 @@
+"""Receive from scanners and send to a PACS, over DICOM."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from io import BytesIO
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from pydicom import dcmread
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pynetdicom import AE, ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts, evt
+from pynetdicom.association import Association
+from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
+from pynetdicom.status import code_to_category
+
+from gravida.errors import UsageError
+from gravida.workstation.errors import NotFoundError, PacsError, is_disk_full
+from gravida.workstation.store import intakes
+from gravida.workstation.store.database import Store
+from gravida.workstation.store.disk import check_room, scratch
+from gravida.workstation.store.settings import DicomSettings, ReceiverSettings
+from gravida.workstation.worker import log_failure
+
+OWN_TITLE = "GRAVIDA"
+_STORED, _OUT_OF_RESOURCES, _CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
+# Older scanners still send the retired ultrasound classes.
+_RETIRED = ("1.2.840.10008.5.1.4.1.1.3", "1.2.840.10008.5.1.4.1.1.6")
+_PLAIN = [ExplicitVRLittleEndian, ImplicitVRLittleEndian]
+
+
+class Receiver:
+    """Answers C-ECHO and C-STORE. It reports success only once the file is on the disk."""
+
+    def __init__(self, store: Store, on_arrival: Callable[[], None]) -> None:
+        self._store, self._on_arrival = store, on_arrival
+        self._entity: AE | None = None
+        self._sending: dict[Association, set[str]] = {}
+        self._turn = Lock()
+        self.settings: ReceiverSettings | None = None
+
+    def listen(self, settings: ReceiverSettings | None) -> None:
+        """None turns it off. If the new port cannot be had, the earlier settings stay."""
+        with self._turn:
+            if settings == (before := self.settings):
+                return
+            try:
+                self._start(settings)
+            except OSError as error:
+                self._start(before)
+                port = settings and settings.port
+                raise UsageError(
+                    f"The receiver cannot use port {port}: {error.strerror}."
+                ) from None
+
+    def _start(self, settings: ReceiverSettings | None) -> None:
+        if self._entity:
+            self._entity.shutdown()
+        self._entity = self.settings = None
+        if settings is None:
+            return
+        entity = AE(settings.ae_title)
+        entity.require_called_aet = True
+        # An operator can take minutes between two images on one association.
+        entity.network_timeout = 600
+        classes = [str(context.abstract_syntax) for context in AllStoragePresentationContexts]
+        for sop_class in (Verification, *classes, *_RETIRED):
+            entity.add_supported_context(sop_class, [*_PLAIN, *ALL_TRANSFER_SYNTAXES])
+        scanners = set(map(str, settings.scanners))
+
+        def admit(event: evt.Event) -> None:
+            if event.assoc.requestor.address not in scanners:
+                event.assoc.acse.send_reject(0x01, 0x01, 0x01)
+                event.assoc.kill()
+
+        local = all(scanner.is_loopback for scanner in settings.scanners)
+        handlers: Any = [
+            (evt.EVT_REQUESTED, admit),
+            (evt.EVT_C_STORE, self._receive),
+            (evt.EVT_RELEASED, self._finish),
+            (evt.EVT_ABORTED, self._finish),
+        ]
+        address = "127.0.0.1" if local else "0.0.0.0", settings.port
+        entity.start_server(address, block=False, evt_handlers=handlers)
+        self._entity, self.settings = entity, settings
+
+    def _receive(self, event: evt.Event) -> int:
+        store, content = self._store, event.encoded_dataset()
+        try:
+            # One intake for each study, so that twins are seen together however they are sent.
+            header = dcmread(BytesIO(content), specific_tags=["StudyInstanceUID", "PatientID"])
+            study = f"{header.get('StudyInstanceUID')} {header.get('PatientID')}"
+            intake = hashlib.sha256(study.encode(errors="replace")).hexdigest()[:24]
+            # Named by content: some scanners give different images one UID.
+            name = Path(f"{hashlib.sha256(content).hexdigest()[:16]}.dcm")
+            check_room(store, len(content))
+            with scratch(store) as folder:
+                (folder / name).write_bytes(content)
+                intakes.open_intake(store, "dicom", intake=intake)
+                self._sending.setdefault(event.assoc, set()).add(intake)
+                intakes.add_file(store, intake, name, folder / name)
+        except Exception as error:
+            log_failure(error)
+            return _OUT_OF_RESOURCES if is_disk_full(error) else _CANNOT_UNDERSTAND
+        return _STORED
+
+    def _finish(self, event: evt.Event) -> None:
+        for intake in self._sending.pop(event.assoc, ()):
+            try:
+                intakes.close(self._store, intake)
+            except NotFoundError:
+                continue
+        self._on_arrival()
+
+
+def send(settings: DicomSettings, files: Iterable[bytes] = ()) -> None:
+    """Store each DICOM file, or with none only check that the PACS answers."""
+    if (pacs := settings.pacs) is None:
+        raise UsageError("No PACS is set. Enter one under Settings.")
+    datasets = [dcmread(BytesIO(file)) for file in files]
+    entity = AE(settings.receiver.ae_title if settings.receiver else OWN_TITLE)
+    entity.connection_timeout = 10
+    for sop_class in {dataset.SOPClassUID for dataset in datasets} or {Verification}:
+        entity.add_requested_context(sop_class, _PLAIN)
+    where = f"The PACS {pacs.ae_title} at {pacs.host}:{pacs.port}"
+    try:
+        association = entity.associate(pacs.host, pacs.port, ae_title=pacs.ae_title)
+    except (OSError, UnicodeError):
+        raise PacsError(f"{where} cannot be found. Check its address.") from None
+    if not association.is_established:
+        fault = "refused the connection" if association.is_rejected else "does not answer"
+        raise PacsError(f"{where} {fault}.")
+    try:
+        if association.rejected_contexts:
+            raise PacsError(f"{where} does not accept this kind of DICOM file.")
+        answers = map(association.send_c_store, datasets)
+        for answer in answers if datasets else [association.send_c_echo()]:
+            if "Status" not in answer:
+                raise PacsError(f"{where} stopped answering.")
+            if code_to_category(answer.Status) not in ("Success", "Warning"):
+                raise PacsError(f"{where} refused a file, with status {answer.Status:04X}.")
+    finally:
+        association.release()

@@ -1,0 +1,119 @@
+"""The page on which one examination is reviewed, corrected and signed."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+
+from gravida.anatomy import MEASURES, PLANES, Plane
+from gravida.assessment import observations
+from gravida.assessment.gaps import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
+from gravida.assessment.record import Assessment
+from gravida.growth import CHARTS, format_age
+from gravida.languages import Render
+from gravida.maternal import LABELS
+from gravida.planes.calipers import aspect_of
+from gravida.planes.criteria import CRITERIA
+from gravida.reports.blocks import Section
+from gravida.reports.content import LEVEL_BADGES, first_steps
+from gravida.reports.risk_sections import ctg_section, mother_section
+from gravida.reports.scan_sections import biometry_section, centile_of
+from gravida.reports.screen_section import screen_section
+from gravida.reports.timeline_chart import timeline_chart
+from gravida.workstation.routes.examinations import standing_of
+from gravida.workstation.routes.settings import read_log
+from gravida.workstation.scans import plane_of
+from gravida.workstation.store import drafts, intakes
+from gravida.workstation.store.patients import patient_of
+from gravida.workstation.store.settings import dicom_settings
+from gravida.workstation.store.signatures import signatures_of
+from gravida.workstation.web import TheStore, TheWorker, page, render_for
+
+router = APIRouter(include_in_schema=False)
+
+Tab = Literal["images", "growth", "screen", "mother", "ctg", "patient", "report"]
+# A tab shows the report's own section, charts included.
+_SECTIONS = {
+    "growth": biometry_section,
+    "screen": screen_section,
+    "mother": mother_section,
+    "ctg": ctg_section,
+}
+
+
+@router.get("/examinations/{examination}")
+def review_page(
+    request: Request,
+    store: TheStore,
+    worker: TheWorker,
+    examination: str,
+    tab: Tab = "images",
+    plane: Plane = "head",
+) -> Response:
+    with store.reading() as db:
+        draft, standing = drafts.load(db, examination), standing_of(db, worker, examination)
+        _, who = patient_of(db, draft.pregnancy_id)
+        signatures, listings = signatures_of(db, examination), intakes.listings_of(db, examination)
+    found, render = draft.assessment, render_for(request)
+    sections: list[Section] = list(_SECTIONS[tab](found, render)) if tab in _SECTIONS else []
+    more: dict[str, Any] = {}
+    if tab == "images":
+        more = _images(found, plane, render)
+    elif tab == "report":
+        more = {"pacs": dicom_settings(store).pacs, "events": read_log(store, examination)}
+    return page(
+        request,
+        f"review/{tab}.html",
+        tab=tab,
+        draft=draft,
+        found=found,
+        standing=standing,
+        disk_full=worker.disk_full,
+        who=who,
+        signatures=signatures,
+        listings=listings,
+        sections=sections,
+        steps=first_steps(found),
+        levels=LEVEL_BADGES,
+        planes=PLANE_NAMES,
+        size_names=SIZE_NAMES,
+        weight_name=WEIGHT_NAME,
+        vital_names=LABELS,
+        observations=observations,
+        charts=CHARTS,
+        centile_of=centile_of,
+        format_age=format_age,
+        **more,
+    )
+
+
+def _images(found: Assessment, plane: Plane, render: Render) -> dict[str, Any]:
+    scan = found.evidence.scan
+    readings = {one: found.captures[one] or found.missing_planes[one].nearest for one in PLANES}
+    captured = {one: capture for one, capture in found.captures.items() if capture}
+    shown = None
+    if reading := readings[plane]:
+        calipers = reading.calipers if plane in captured else {}
+        shown = {
+            "plane": plane,
+            **reading.model_dump(include={"file", "frame", "area"}),
+            "aspect": aspect_of(reading.scale),
+            "calipers": {name: caliper.shape for name, caliper in calipers.items()},
+            "unmet": [c.region for c in reading.concepts.values() if c.met is False and c.region],
+        }
+    timelines = {
+        timeline.file: timeline_chart(
+            timeline,
+            {one: at.seconds or 0 for one, at in captured.items() if at.file == timeline.file},
+            render,
+        )
+        for timeline in (scan.timelines if scan else ())
+    }
+    return {
+        "plane": plane,
+        "readings": readings,
+        "shown": shown,
+        "measures": MEASURES[plane],
+        "criteria": CRITERIA[plane],
+        "timelines": timelines,
+        "corrected": any(plane_of(one) == plane for one in found.inputs.corrections),
+    }

@@ -1,0 +1,114 @@
+"""Read an examination's files into its draft, and find a frame in them again."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from gravida.anatomy import Plane
+from gravida.assessment import record
+from gravida.assessment.corrections import PLANE_OF, Correction, SetConcept, SetScale
+from gravida.assessment.evidence import read_examination
+from gravida.assessment.record import Evidence
+from gravida.imaging.examinations import Examination, SetAside
+from gravida.imaging.study import Study
+from gravida.planes.inspector import Inspection
+from gravida.workstation.clinic import Clinic, Makings
+from gravida.workstation.errors import NotFoundError
+from gravida.workstation.previews import PREVIEWS, PreviewWriter
+from gravida.workstation.store import drafts, intakes
+from gravida.workstation.store.database import Store
+from gravida.workstation.store.disk import keep, scratch
+from gravida.workstation.store.intakes import Listing
+from gravida.workstation.store.patients import patient_of
+
+
+def plane_of(correction: Correction) -> Plane:
+    if isinstance(correction, SetConcept | SetScale):
+        return correction.plane
+    return PLANE_OF[correction.measure]
+
+
+def read_scan(clinic: Clinic, examination: str, on_frame: Callable[[Inspection], None]) -> None:
+    """The files are read outside any transaction, so that people can go on working."""
+    store = clinic.store
+    with store.reading() as db:
+        listings = intakes.listings_of(db, examination)
+    files = _gathered(store, listings)
+    with scratch(store) as folder:
+        with PreviewWriter(folder / PREVIEWS, files.images) as previews:
+
+            def watch(found: Inspection) -> None:
+                previews.offer(found)
+                on_frame(found)
+
+            seen = read_examination(
+                files, pixel_size=None, model=clinic.model, library=clinic.library, on_frame=watch
+            )
+        with store.writing() as db:
+            draft = drafts.load(db, examination)
+            if intakes.listings_of(db, examination) != listings:
+                drafts.set_state(db, examination, "waiting")
+                return
+            keep(store, folder / PREVIEWS, drafts.folder_of(store, examination) / PREVIEWS)
+            _, who = patient_of(db, draft.pregnancy_id)
+            study = who.written_in(seen.study)
+            seen = seen.model_copy(update={"study": study} | ({} if listings else {"scan": None}))
+            new = _with_scan(Makings.of(draft), seen)
+            clinic.revise(db, "(gravida)", draft, new, "files read")
+            drafts.set_state(db, examination, "ready")
+
+
+def images_of(store: Store, db: Connection, examination: str) -> tuple[Path, ...]:
+    return _gathered(store, intakes.listings_of(db, examination)).images
+
+
+def image_named(images: Iterable[Path], name: str | None) -> Path:
+    """An assessment names a file by the shortest ending that was unique when it was read."""
+    for image in images:
+        if image.as_posix().endswith(f"/{name}"):
+            return image
+    raise NotFoundError(f"This examination has no image {name!r}.")
+
+
+def _gathered(store: Store, listings: Mapping[str, Listing]) -> Examination:
+    parts = [(intakes.folder_of(store, intake), listing) for intake, listing in listings.items()]
+    study: dict[str, Any] = {}
+    for listing in reversed(list(listings.values())):
+        study |= listing.study.model_dump(exclude_none=True)
+
+    def aside(folder: Path, files: Iterable[record.SetAside]) -> list[SetAside]:
+        return [SetAside(folder / one.file, one.reason) for one in files]
+
+    notes = {str(note): note for listing in listings.values() for note in listing.notes}
+    return Examination(
+        study=Study(**study),
+        fetus=next((one.fetus for one in listings.values() if one.fetus), None),
+        images=tuple(folder / file for folder, listing in parts for file in listing.images),
+        reports=tuple(folder / file for folder, listing in parts for file in listing.reports),
+        skipped=tuple(one for folder, listing in parts for one in aside(folder, listing.skipped)),
+        unusable=tuple(one for folder, listing in parts for one in aside(folder, listing.unusable)),
+        notes=tuple(notes.values()),
+    )
+
+
+def _with_scan(old: Makings, seen: Evidence) -> Makings:
+    """A plane that the clinician has worked on keeps its frame, since corrections belong to it."""
+    touched = {*old.choices.frames, *map(plane_of, old.inputs.corrections)}
+    earlier = old.evidence.scan.planes if old.evidence.scan else {}
+    kept = {plane: sighting for plane, sighting in earlier.items() if plane in touched}
+    if seen.scan and kept:
+        scan = seen.scan.model_copy(update={"planes": seen.scan.planes | kept})
+        seen = seen.model_copy(update={"scan": scan})
+    ctg_model = {kind: files for kind, files in old.evidence.models.items() if kind == "ctg"}
+    return old._replace(evidence=seen).seeing(
+        fetus=old.evidence.fetus, ctg=old.evidence.ctg, models=seen.models | ctg_model
+    )
+
+
+def without_corrections(old: Makings, planes: Iterable[Plane]) -> Makings:
+    gone = set(planes)
+    return old.entering(
+        corrections=tuple(one for one in old.inputs.corrections if plane_of(one) not in gone)
+    )

@@ -1,0 +1,95 @@
+"""Search examinations and pregnancies, urgent first."""
+
+from datetime import date
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from gravida.assessment.triage_table import LEVELS, Level
+from gravida.records import Record
+from gravida.workstation.store.patients import IDENTITY, Identity, fold
+from gravida.workstation.store.tables import examinations, patients, pregnancies
+
+PAGE, MOST_WORDS = 50, 8
+
+Status = Literal["waiting", "failed", "draft", "signed", "changed"]
+
+
+class Listed(Record):
+    id: str
+    name: str
+    identifier: str
+    birth_date: date | None
+    day: date
+    triage: Level
+
+
+class ListedExamination(Listed):
+    """`changed` is a signed examination that has been edited since."""
+
+    pregnancy_id: str
+    fetus: str
+    status: Status
+    ga_days: int | None
+    grams: int | None
+    centile: float | None
+
+
+class ListedPregnancy(Listed):
+    """`day` is that of the latest examination."""
+
+    edd: date | None
+    examinations: int
+
+
+def status_of(state: str, revision: int, signed_revision: int | None) -> Status:
+    if state != "ready":
+        return "waiting" if state == "waiting" else "failed"
+    if signed_revision is None:
+        return "draft"
+    return "signed" if signed_revision == revision else "changed"
+
+
+def list_examinations(
+    db: Connection, search: str = "", *, unsigned: bool = False, page: int = 0
+) -> list[ListedExamination]:
+    column = examinations.c
+    query = select(examinations, *IDENTITY).select_from(
+        examinations.join(pregnancies).join(patients)
+    )
+    if hers := _matching(search):
+        # Patients first: a rare name must not cost a look-up for each examination.
+        query = query.where(column.pregnancy_id.in_(select(pregnancies.c.id).where(*hers)))
+    if unsigned:
+        changed = column.signed_revision.is_distinct_from(column.revision)
+        query = query.where(changed | (column.state != "ready"))
+    query = query.order_by(column.urgency.desc(), column.day.desc(), column.created_at.desc())
+    return [
+        ListedExamination(
+            **_listed(row, "pregnancy_id", "fetus", "ga_days", "grams", "centile"),
+            status=status_of(row.state, row.revision, row.signed_revision),
+        )
+        for row in db.execute(query.limit(PAGE).offset(page * PAGE))
+    ]
+
+
+def list_pregnancies(db: Connection, search: str = "", *, page: int = 0) -> list[ListedPregnancy]:
+    query = select(pregnancies, *IDENTITY).join(patients).where(*_matching(search))
+    query = query.order_by(pregnancies.c.urgency.desc(), pregnancies.c.day.desc())
+    rows = db.execute(query.limit(PAGE).offset(page * PAGE)).all()
+    of = examinations.c.pregnancy_id
+    counting = select(of, func.count()).where(of.in_([row.id for row in rows])).group_by(of)
+    counts = dict(db.execute(counting).all())
+    return [ListedPregnancy(**_listed(row, "edd"), examinations=counts[row.id]) for row in rows]
+
+
+def _matching(search: str) -> list[ColumnElement[bool]]:
+    """Every word must be part of her name, ID or date of birth."""
+    named = patients.alias()
+    words = [func.instr(named.c.search, word) > 0 for word in fold(search).split()[:MOST_WORDS]]
+    return [pregnancies.c.patient_id.in_(select(named.c.id).where(*words))] if words else []
+
+
+def _listed(row: Row[Any], *more: str) -> dict[str, Any]:
+    plain = {name: getattr(row, name) for name in ("id", "identifier", "birth_date", "day", *more)}
+    return plain | {"name": Identity(name=row.name).shown, "triage": LEVELS[row.urgency]}

@@ -1,0 +1,121 @@
+"""File and read what has arrived, in the background. The database is the queue."""
+
+import logging
+import traceback
+from contextlib import suppress
+from threading import Event, Thread
+
+from sqlalchemy import Table, select, update
+
+from gravida.assessment.record import SetAside
+from gravida.messages import say
+from gravida.workstation.clinic import Clinic
+from gravida.workstation.errors import NotFoundError, is_disk_full
+from gravida.workstation.filing import file_intake, mark_filed
+from gravida.workstation.scans import read_scan
+from gravida.workstation.store import drafts, intakes, tables
+from gravida.workstation.store.disk import tidy
+
+# A file that brings a decoder down must not bring the workstation down at every start.
+MOST_ATTEMPTS = 5
+_PAUSE_SECONDS = 10
+_NOT_SORTED = SetAside(file="…", reason=say("These files could not be sorted."))
+
+
+def log_failure(error: BaseException) -> None:
+    """Where it happened, but not what it says: an error's text may quote a patient's details."""
+    where = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("gravida").error("%s at\n%s", type(error).__name__, where)
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Worker:
+    """`frames` counts what has been read so far of the examination in hand."""
+
+    def __init__(self, clinic: Clinic) -> None:
+        self._clinic, self._store = clinic, clinic.store
+        self._woken, self._stopped = Event(), Event()
+        self._thread = Thread(target=self._run, daemon=True)
+        self.frames: dict[str, int] = {}
+        self.disk_full = False
+
+    def start(self) -> None:
+        tidy(self._store)
+        intakes.close_abandoned(self._store, every=True)
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self.wake()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            self._woken.clear()
+            busy = False
+            try:
+                intakes.close_abandoned(self._store)
+                busy = self._step(tables.intakes) or self._step(tables.examinations)
+                self.disk_full = False
+            except Exception as error:
+                self.disk_full = is_disk_full(error)
+                if not self.disk_full:
+                    log_failure(error)
+            if not busy:
+                self._woken.wait(_PAUSE_SECONDS)
+
+    def _step(self, table: Table) -> bool:
+        """Do the next job of this kind, if there is one."""
+        waiting = select(table.c.id, table.c.attempts).where(table.c.state == "waiting")
+        with self._store.reading() as db:
+            job = db.execute(waiting.order_by(table.c.attempts, table.c.created_at)).first()
+        if job is None:
+            return False
+        if job.attempts >= MOST_ATTEMPTS:
+            self._give_up(table, job.id)
+            return True
+        self._count(table, job.id, job.attempts + 1)
+        try:
+            with suppress(NotFoundError):  # deleted meanwhile
+                if table is tables.intakes:
+                    file_intake(self._clinic, job.id)
+                else:
+                    self._read(job.id)
+        except _StoppedError:
+            self._count(table, job.id, job.attempts)
+        except Exception as error:
+            if is_disk_full(error):
+                self._count(table, job.id, job.attempts)
+                raise
+            log_failure(error)
+            self._give_up(table, job.id)
+        return True
+
+    def _read(self, examination: str) -> None:
+        def count(_: object) -> None:
+            if self._stopped.is_set():
+                raise _StoppedError
+            self.frames[examination] += 1
+
+        self.frames = {examination: 0}
+        try:
+            read_scan(self._clinic, examination, count)
+        finally:
+            self.frames = {}
+
+    def _count(self, table: Table, job: str, attempts: int) -> None:
+        with self._store.writing() as db:
+            db.execute(update(table).where(table.c.id == job).values(attempts=attempts))
+
+    def _give_up(self, table: Table, job: str) -> None:
+        with self._store.writing() as db:
+            if table is tables.intakes:
+                mark_filed(db, job, [_NOT_SORTED])
+            else:
+                drafts.set_state(db, job, "failed")

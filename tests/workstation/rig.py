@@ -1,0 +1,212 @@
+"""A workstation to drive, in this process or its own, and simulated scans to give it."""
+
+import re
+import socket
+import subprocess
+import sys
+import time
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+import av
+import cv2
+import httpx
+import numpy as np
+from pydicom import Dataset
+from pydicom.uid import UltrasoundImageStorage, generate_uid
+
+from gravida.demo.phantom import HEIGHT, WIDTH, draw
+
+GRAVIDA = Path(sys.executable).with_name("gravida")
+PLANES = ("head", "abdomen", "femur")
+DRAWN_MM = {"bpd": 73, "ofd": 92, "ac": 233, "fl": 51}
+SCREEN = (600, 800)
+_TOP, _LEFT, RULER_X, RULER_TOP = 70, 60, 765, 80
+
+
+@cache
+def phantom(plane):
+    return draw(plane, DRAWN_MM)
+
+
+@cache
+def screen(plane):
+    """The plane on a scanner's screen, beside a ruler with a mark every centimetre."""
+    grey, pixel_mm = phantom(plane)
+    whole = np.zeros(SCREEN, np.uint8)
+    whole[_TOP : _TOP + HEIGHT, _LEFT : _LEFT + WIDTH] = grey
+    cv2.putText(
+        whole, "SIMULATED", (16, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (190,), 1, cv2.LINE_AA
+    )
+    for y in np.arange(RULER_TOP, _TOP + HEIGHT, 10 / pixel_mm):
+        cv2.line(whole, (RULER_X - 4, round(y)), (RULER_X + 4, round(y)), (200,))
+    return whole
+
+
+def ruler(plane, cm):
+    """Where two of `screen`'s marks are."""
+    return (RULER_X, RULER_TOP), (RULER_X, RULER_TOP + 10 * cm / phantom(plane)[1])
+
+
+def png(plane):
+    return cv2.imencode(".png", screen(plane))[1].tobytes()
+
+
+def sweep(each=16, planes=PLANES):
+    """The probe drifts over each plane in turn."""
+    for plane in planes:
+        for moment in range(each):
+            yield np.roll(screen(plane), round(9 * np.sin(moment / 3)), axis=1)
+
+
+def write_video(path, frames):
+    """MP4 or WebM for a file, or Y4M for Chromium's fake camera."""
+    codec = {".y4m": "wrapped_avframe", ".mp4": "mpeg4", ".webm": "libvpx"}[path.suffix]
+    with av.open(path, "w") as file:
+        stream = file.add_stream(codec, rate=25, options={"deadline": "realtime"})
+        stream.height, stream.width, stream.bit_rate = *SCREEN, 8_000_000
+        for grey in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(grey, format="gray")))
+        file.mux(stream.encode())
+    return path
+
+
+def dicom(plane, **tags):
+    grey, pixel_mm = phantom(plane)
+    image = Dataset()
+    image.SOPClassUID, image.Modality = UltrasoundImageStorage, "US"
+    image.PatientName, image.PatientID, image.StudyDate = "Simulated^Núria", "SIM-1", "20240301"
+    image.SpecificCharacterSet, image.PixelSpacing = "ISO_IR 192", [round(pixel_mm, 5)] * 2
+    image.StudyInstanceUID, image.SeriesInstanceUID = "2.25.1", generate_uid()
+    image.update(tags)
+    image.set_pixel_data(grey, "MONOCHROME2", 8)
+    image.save_as(file := BytesIO(), enforce_file_format=True)
+    return file.getvalue()
+
+
+def study(planes=PLANES, **tags):
+    return {f"{plane}.dcm": dicom(plane, **tags) for plane in planes}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(answer, seconds=120):
+    end = time.monotonic() + seconds
+    while not (found := answer()):
+        assert time.monotonic() < end, "it did not happen in time"
+        time.sleep(0.05)
+    return found
+
+
+class Desk:
+    """What a user does through the API. A call that is refused fails the test."""
+
+    def __init__(self, http):
+        self.http = http
+
+    def call(self, method, url, **options):
+        answer = self.http.request(method, url, **options)
+        assert answer.is_success, answer.text
+        return (
+            answer.json()
+            if "json" in answer.headers.get("content-type", "") and answer.content
+            else answer
+        )
+
+    def start(self, **details):
+        return self.call("POST", "/api/examinations", json=details)["id"]
+
+    def get(self, examination):
+        return self.call("GET", f"/api/examinations/{examination}")
+
+    def result(self, examination):
+        return self.get(examination)["assessment"]
+
+    def standing(self, examination):
+        return self.call("GET", f"/api/examinations/{examination}/standing")
+
+    def listed(self, **query):
+        return self.call("GET", "/api/examinations", params=query)
+
+    def ready(self, examination):
+        eventually(lambda: self.standing(examination)["status"] != "waiting")
+        return examination
+
+    def open(self, count, examination=None):
+        return self.call("POST", "/api/intakes", json={"files": count, "examination": examination})[
+            "id"
+        ]
+
+    def put(self, intake, path, content):
+        self.call("PUT", f"/api/intakes/{intake}/files", params={"path": path}, content=content)
+
+    def filed(self, intake):
+        eventually(lambda: self.call("GET", f"/api/intakes/{intake}")["state"] == "filed")
+        return list(map(self.ready, self.call("GET", f"/api/intakes/{intake}")["examinations"]))
+
+    def upload(self, files, examination=None):
+        intake = self.open(len(files), examination)
+        for path, content in files.items():
+            self.put(intake, path, content)
+        self.call("POST", f"/api/intakes/{intake}/close")
+        return self.filed(intake)
+
+    def try_edit(self, examination, kind, revision=None, **edit):
+        revision = revision or self.standing(examination)["revision"]
+        change = {"revision": revision, "edit": {"kind": kind, **edit}}
+        return self.http.post(f"/api/examinations/{examination}/edits", json=change)
+
+    def edit(self, examination, kind, **edit):
+        answer = self.try_edit(examination, kind, **edit)
+        assert answer.is_success, answer.text
+        return self.result(examination)
+
+    def correct(self, examination, **correction):
+        return self.edit(examination, "correct", correction=correction)
+
+    def accept_all(self, examination):
+        """So that a test does not hinge on whether the model likes a simulated plane."""
+        for measure in ("hc", "ac", "fl"):
+            result = self.correct(examination, kind="accept", measure=measure)
+        return result
+
+    def typed(self, *, hc="260", ac="233", fl="51", **details):
+        examination = self.start(**details)
+        self.edit(examination, "sizes", answers={"hc": hc, "ac": ac, "fl": fl})
+        return examination
+
+    def try_signing(self, examination, name="A Clinician", revision=None):
+        signing = {"revision": revision or self.standing(examination)["revision"], "name": name}
+        return self.http.post(f"/api/examinations/{examination}/signatures", json=signing)
+
+    def sign(self, examination):
+        answer = self.try_signing(examination)
+        assert answer.is_success, answer.text
+        return answer.json()
+
+
+class Server:
+    """`gravida serve` in its own process, on a free port of loopback."""
+
+    def __init__(self, folder, *options, verify=True):
+        command = [GRAVIDA, "serve", "--port", "0", "--data", folder, *options]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        announced = self.process.stderr.readline()
+        assert (found := re.search(r"https?://\S+(?=/ )", announced)), announced
+        self.url = found[0]
+        self.desk = Desk(
+            httpx.Client(base_url=self.url, timeout=120, verify=verify, trust_env=False)
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """`kill -9`: the workstation must never need more. Keeps what it logged."""
+        self.process.kill()
+        self.log = self.process.communicate()[1]
+        self.desk.http.close()
