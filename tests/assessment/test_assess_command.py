@@ -76,6 +76,12 @@ def test_bad_files_are_named_and_the_rest_go_on(cli, dicom_scan, tmp_path):
     assert "earlier report" in mistyped.stderr
 
 
+def test_anonymising_still_tells_the_user_which_file_was_refused(cli, tmp_path):
+    done = cli("assess", tmp_path / "Jane.dcm", "--fl", "60", "--anonymise", "--out", tmp_path)
+    assert done.returncode == 1 and "Jane.dcm: There is no such file" in done.stderr
+    assert "Jane" not in json.dumps(stored(tmp_path))
+
+
 def test_stills_give_millimetres_only_with_the_users_scale(pictures, tmp_path):
     grey, scale = pictures["head"][0]
     cv2.imwrite(str(head := tmp_path / "head.png"), grey)

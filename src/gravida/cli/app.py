@@ -51,12 +51,10 @@ app.add_typer(federate, name="federate")
 
 
 def main() -> None:
-    # Imports make many objects and no garbage, and looking for some takes a tenth of a short run.
-    gc.set_threshold(50_000)
     try:
         app()
     except GravidaError as error:
         echo(error, err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     finally:
-        gc.freeze()  # nor need the interpreter look on its way out
+        gc.freeze()  # or the interpreter looks through every object for garbage on its way out

@@ -1,5 +1,6 @@
 """`gravida assess`: a scan, a CTG and vital signs, or any of them, to a report."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -97,12 +98,16 @@ def assess(
     as_json: AsJson = False,
 ) -> None:
     """Assess a scan, a CTG and vital signs, or any of them, and write one report."""
+    # Imports make many objects and no garbage, so looking for some is wasted.
+    gc.disable()
     from gravida.assessment.corrections import parse_correction
     from gravida.assessment.observations import parse_observations
     from gravida.assessment.record import Inputs
     from gravida.assessment.run import assess_each
     from gravida.reports.writing import write_report
 
+    gc.freeze()
+    gc.enable()
     wanted = check_outputs(out, formats, language)
     seen = {
         "heartbeat": heartbeat,
@@ -143,12 +148,8 @@ def assess(
         model=model,
         on_frame=_progress(),
     )
-    if anonymise:
-        from gravida.assessment.anonymise import anonymised
-
-        results = map(anonymised, results)
     write = partial(write_report, formats=wanted, language=language)
-    if not _deliver(results, found, out, write, as_json=as_json):
+    if not _deliver(results, found, out, write, anonymise=anonymise, as_json=as_json):
         raise typer.Exit(1)
 
 
@@ -186,9 +187,11 @@ def _deliver(
     out: Path,
     write: Callable[["Assessment", Path], object],
     *,
+    anonymise: bool,
     as_json: bool,
 ) -> bool:
     """Write and announce each report. True if every input was used."""
+    from gravida.assessment.anonymise import anonymised
     from gravida.reports.writing import HTML, JSON
 
     claimed = {aside.file for one in found.examinations for aside in (*one.unusable, *one.skipped)}
@@ -207,6 +210,8 @@ def _deliver(
             echo(f"{folder.name}, which has {(source.images or source.reports)[0]}", err=as_json)
         for refused in (*evidence.unusable, *evidence.skipped):
             echo(f"{refused.file}: {refused.reason}", err=True)
+        # Only now, because the user must learn which of the files were refused.
+        result = anonymised(result) if anonymise else result
         undated = any(finding.code == "unusable_dates" for finding in result.growth_findings)
         whole &= result.has_results and not evidence.unusable and not undated
         if not result.has_results and (folder / JSON).exists():

@@ -14,7 +14,7 @@
 #let quiet(body) = text(0.88em, soft, body)
 #let sign(tone) = text(0.8em, font: "DejaVu Sans Mono", tones.at(tone).at(2))
 
-#set document(title: report.title, author: "Gravida")
+#set document(title: report.title, author: "Gravida", date: none)
 #set text(10pt, ink, font: "Libertinus Serif", lang: report.language, hyphenate: false)
 #set par(leading: 0.52em, spacing: 0.85em)
 #set page(
