@@ -45,6 +45,11 @@ def test_an_outranked_row_does_not_lend_its_grade(roster):
     assert credit(rows, login="room")[:2] == ("Ana", None)
 
 
+def test_a_grade_has_one_spelling(roster):
+    rows = roster("operator,grade\nAna,Expert\nBea,expert.\nCai,ＥＸＰＥＲＴ\nDee\0,expert\n")
+    assert {credit(rows, login=name).grade for name in ("Ana", "Bea", "Cai", "Dee")} == {"Expert"}
+
+
 def test_grades_change_over_time(roster):
     rows = roster("name,role,from,until\nAna,trainee,,2024-03-04\nAna,expert,2024-03-05,\n")
     days = DAY, date(2025, 1, 1), None

@@ -4,7 +4,8 @@ import pytest
 import scans
 
 from gravida.demo.phantom import draw
-from gravida.workstation.reader_study.blinding import blind
+from gravida.geometry import Ellipse
+from gravida.workstation.reader_study.blinding import Original, blind
 
 HEAD, _ = draw("head", {"bpd": 80, "ofd": 102})
 QUANTILES = [10, 25, 50, 75, 90, 99]
@@ -21,7 +22,7 @@ def test_one_picture_by_two_routes_comes_out_the_same():
     marked = scans.with_calipers(still, (495, 240), (495, 480), text="")
     recorded = np.pad(np.uint8(16 + 0.86 * HEAD), ((20, 50), (90, 30)), constant_values=16)
 
-    manual, auto = blind(marked, recorded, (1, 1))
+    manual, auto = blind(Original(marked), Original(recorded))
     assert manual.shape == auto.shape
     tones = [np.percentile(picture[picture > 0], QUANTILES) for picture in (manual, auto)]
     assert tones[0] == pytest.approx(tones[1], abs=4)
@@ -29,15 +30,33 @@ def test_one_picture_by_two_routes_comes_out_the_same():
     assert sharpness(manual) == pytest.approx(sharpness(auto), rel=0.15)
     assert np.corrcoef(manual.ravel(), auto.ravel())[0, 1] > 0.9
 
-    unmarked = blind(still, recorded, (1, 1))[0]
+    unmarked = blind(Original(still), Original(recorded))[0]
     assert np.abs(marked.astype(int) - still).max() > 200
     assert np.abs(manual.astype(int) - unmarked).max() < 50
 
 
 def test_the_order_of_the_two_changes_nothing():
     other = draw("head", {"bpd": 70, "ofd": 95}, seed=1)[0][::2]
-    assert np.array_equal(blind(HEAD, other, (1, 2)), blind(other, HEAD, (2, 1))[::-1])
+    pair = Original(HEAD), Original(other, aspect=2)
+    assert np.array_equal(blind(*pair), blind(*pair[::-1])[::-1])
 
 
 def test_a_black_picture_stays_black():
-    assert not blind(np.zeros((64, 64), np.uint8), HEAD, (1, 1))[0].any()
+    assert not blind(Original(np.zeros((64, 64), np.uint8)), Original(HEAD))[0].any()
+
+
+def test_calipers_leave_real_pictures_however_grainy(data):
+    for file in sorted((data / "fetal-planes/Images").iterdir())[::75]:
+        grey = cv2.imread(file, cv2.IMREAD_GRAYSCALE)
+        size = np.array(grey.shape[::-1])
+        marked = scans.with_calipers(grey, size / 3, 2 * size / 3, text="")
+        shown, plain = blind(Original(marked), Original(grey))
+        assert np.count_nonzero(shown.astype(int) - plain > 80) < 10, file.name
+
+
+def test_a_thin_skull_in_the_dark_is_not_cut_away():
+    picture = np.zeros((480, 640), np.uint8)
+    picture[300:] = 80
+    cv2.ellipse(picture, (320, 200), (200, 150), 0, 0, 360, 100, 8)
+    skull = Original(picture, outline=Ellipse(320, 200, 200, 150, 0))
+    assert blind(skull, skull)[0][:120].any()

@@ -39,7 +39,7 @@ def curves(tally: Tally) -> Iterator[Curve]:
         (present,) = np.nonzero(~np.isnan(confidence))
         if len(values := confidence[present]):
             sums = np.convolve(values, np.ones(FEWEST))[FEWEST - 1 : len(values)]
-            yield Curve(plane, present + 1.0, values, sums / FEWEST)
+            yield Curve(plane, present.astype(np.float64) + 1, values, sums / FEWEST)
 
 
 def learning_chart(tally: Tally) -> str:

@@ -161,7 +161,7 @@ def _criteria(whole: Tally, pictures: Pictures) -> Section:
     for missed in whole.missed()[:_CRITERIA_OF_ALL]:
         advice = CRITERIA[missed.plane][missed.criterion].advice
         count = share_cell(missed.missed, missed.assessed)
-        left = [
+        left: list[Block] = [
             Table([55, 45], [[Cell(say("Examinations that missed it")), count]]),
             Paragraph([] if "{" in advice.template else [advice]),
             Paragraph([example.file for example in missed.examples], quiet=True),

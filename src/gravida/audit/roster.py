@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -138,7 +139,7 @@ class Roster:
         """One spelling for each name, whatever its case and spacing."""
         if not name or not (key := _key(name)):
             return None
-        return self._spellings.setdefault((kind, key), " ".join(name.replace("^", " ").split()))
+        return self._spellings.setdefault((kind, key), _tidy(name))
 
     def _read(self, table: Table) -> None:
         if not table.columns.keys() & {"operator", "grade", "scanner"}:
@@ -161,6 +162,7 @@ class Roster:
         if first and last and first > last:
             raise InputError(f"The period ends on {last}, before it starts on {first}.")
         line = Line(row.number, operator, grade, scanner, cells["examination"], date, first, last)
+        place: tuple[str, str, dt.date | None]
         if file := cells["file"]:
             place = "file", _key(file), None
         elif line.examination:
@@ -177,10 +179,15 @@ class Roster:
         self.names_operators |= bool(operator) and place[0] != "operator"
 
 
+def _tidy(name: str) -> str:
+    """DICOM parts a name with carets, and fixed-width exports pad it with NULs."""
+    return " ".join(re.sub(r"[\^\0]", " ", name).split())
+
+
 def _key(name: str) -> str:
-    plain = name.replace("^", " ").replace("\\", "/").casefold()
+    plain = _tidy(unicodedata.normalize("NFKC", name)).replace("\\", "/").casefold()
     # A spreadsheet drops the zeros that lead a number.
-    return re.sub(r"^0+(?=\d+$)", "", " ".join(plain.split()).removeprefix("./").strip("/"))
+    return re.sub(r"^0+(?=\d+$)", "", plain.removeprefix("./").strip("/").rstrip("."))
 
 
 def _endings(file: str) -> Iterator[str]:

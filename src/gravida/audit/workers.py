@@ -17,7 +17,7 @@ from concurrent.futures import (
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gravida.errors import GravidaError, InputError, UsageError
 
@@ -133,12 +133,14 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     # Dask logs a lost connection with its whole traceback. One line from us says enough.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client: Any = Client(  # type: ignore[no-untyped-call]
+            address, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
     def threads() -> int:
-        return max(1, sum(client.nthreads().values()))
+        return max(1, int(sum(client.nthreads().values())))
 
     with client:
         try:

@@ -1,10 +1,12 @@
 """Make two pictures alike in everything but what they show."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gravida.imaging.area import find_image_area
+from gravida.geometry import Ellipse
 from gravida.imaging.frame import Pixels
 from gravida.imaging.inpaint import remove_annotations
 
@@ -13,16 +15,24 @@ WIDTH, HEIGHT = 720, 540
 _ABOVE_BLACK = 3
 # Under 1, so that neither picture is ever shown at its own sharpness.
 _RESAMPLED = 0.9
+_DULLEST_INK, _STANDS_OUT = 170, 110
 
 
-def blind(first: Pixels, second: Pixels, aspects: tuple[float, float]) -> list[Pixels]:
+class Original(NamedTuple):
+    """`aspect` is a pixel's height over its width. What lies in `outline` is never cut away."""
+
+    pixels: Pixels
+    aspect: float = 1
+    outline: Ellipse | None = None
+
+
+def blind(*pair: Original) -> list[Pixels]:
     """Without graphics, and with one framing, range of tones, resolution and size.
 
-    Each step treats the two alike. `aspects` are their pixels' height over width.
+    Each step treats the two alike.
     """
-    clean = [remove_annotations(picture) for picture in (first, second)]
-    toned = _matched([_tight(picture) for picture in clean])
-    framed = [letterboxed(*pair) for pair in zip(toned, aspects, strict=True)]
+    toned = _matched([_tight(_without_graphics(one.pixels), one.outline) for one in pair])
+    framed = [letterboxed(picture, one.aspect) for picture, one in zip(toned, pair, strict=True)]
     width = round(_RESAMPLED * min(WIDTH, *(picture.shape[1] for picture in framed)))
     coarse = width, round(width * HEIGHT / WIDTH)
     return [resized(cv2.resize(one, coarse, interpolation=cv2.INTER_AREA)) for one in framed]
@@ -38,20 +48,47 @@ def letterboxed(picture: Pixels, aspect: float) -> Pixels:
     return np.asarray(cv2.copyMakeBorder(true, *sides, cv2.BORDER_CONSTANT), np.uint8)
 
 
-def resized(picture: NDArray[np.generic]) -> Pixels:
+def resized(picture: Pixels) -> Pixels:
     method = cv2.INTER_AREA if picture.shape[1] > WIDTH else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=method), np.uint8)
 
 
-def _tight(picture: Pixels) -> Pixels:
-    """Cut to the echoes, on true black: a DICOM region and a recorded screen differ in margin."""
-    picture = find_image_area(picture).cut(picture)
+def _without_graphics(original: Pixels) -> Pixels:
+    """`remove_annotations` spares a grainy picture, in which a caliper would give the game away."""
+    picture = remove_annotations(original)
+    relief = cv2.subtract(picture, cv2.medianBlur(picture, 7))
+    sharp = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _block(1, 3)) > _STANDS_OUT
+    sure = sharp & (relief > _STANDS_OUT) & (picture > _DULLEST_INK)
+    # A stroke goes on, at the same grey, where it runs sideways or crosses bone.
+    ink = cv2.dilate(picture * sure, _block(17, 17))
+    strokes = sure | ((ink > 0) & (cv2.absdiff(picture, ink) < 3) & (relief > 20))
+    soft_edges = (cv2.dilate(sure.view(np.uint8), _block(5, 9)) > 0) & (relief > _STANDS_OUT / 2)
+    marks = cv2.dilate((strokes | soft_edges).view(np.uint8), _block(3, 3))
+    return np.asarray(cv2.inpaint(picture, marks, 2, cv2.INPAINT_TELEA), np.uint8)
+
+
+def _tight(picture: Pixels, outline: Ellipse | None) -> Pixels:
+    """The echoes alone, on true black: margins and the remains of text differ between sources."""
     black = int(np.percentile(picture, 1))
     picture = np.where(picture > black + _ABOVE_BLACK, picture - black, 0).astype(np.uint8)
-    # Specks of text and rulers are too thin to hold the frame open.
-    solid = cv2.morphologyEx(picture, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
-    left, top, width, height = cv2.boundingRect(solid)
-    return picture[top : top + height, left : left + width] if width else picture
+    side = max(picture.shape) // 40 | 1
+    solid = cv2.morphologyEx(picture, cv2.MORPH_OPEN, _block(side, side), borderValue=(0,))
+    patches, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    large = [patch for patch in patches if cv2.contourArea(patch) > 0.01 * picture.size]
+    if not large:
+        return picture
+    if outline:
+        around = np.clip(outline.grown(1.15).points(), 0, np.subtract(picture.shape[::-1], 1))
+        large.append(around.astype(np.int32).reshape(-1, 1, 2))
+    hull = cv2.convexHull(np.concatenate(large))
+    inside = cv2.fillConvexPoly(np.zeros_like(picture), hull, (1,))
+    left, top, width, height = cv2.boundingRect(hull)
+    kept = np.asarray(picture * cv2.dilate(inside, _block(side, side)), np.uint8)
+    return kept[top : top + height, left : left + width]
+
+
+def _block(rows: int, columns: int) -> Pixels:
+    return np.ones((rows, columns), np.uint8)
 
 
 def _matched(pictures: list[Pixels]) -> list[Pixels]:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 from gravida import __version__
 from gravida.anatomy import PLANES, Plane
 from gravida.bundles.manifest import open_bundle
+from gravida.geometry import affine
 from gravida.imaging.frame import Pixels
 from gravida.imaging.inpaint import remove_annotations
 from gravida.imaging.reading import read_frames
@@ -20,7 +21,7 @@ from gravida.planes.calipers import aspect_of
 from gravida.planes.capture import Survey, survey
 from gravida.planes.criteria import CRITERIA
 from gravida.planes.inspector import Inspection, load_inspector
-from gravida.workstation.reader_study.blinding import blind, letterboxed, resized
+from gravida.workstation.reader_study.blinding import Original, blind, letterboxed, resized
 from gravida.workstation.reader_study.records import Criterion, Explanation, Prepared, Source
 from gravida.workstation.reader_study.studies import StudyFolder, as_json
 from gravida.workstation.store import intakes, tables
@@ -47,9 +48,7 @@ def prepare(store: Store, study: StudyFolder, folder: Path, model: Path | None) 
     for plane in PLANES:
         found = {source: one for source in seen if (one := _choice(seen[source], plane))}
         if len(found) == 2:
-            auto, manual = found["auto"], found["manual"]
-            aspects = aspect_of(auto.scale), aspect_of(manual.scale)
-            pair = blind(_picture(auto), _picture(manual), aspects)
+            pair = blind(_original(found["auto"]), _original(found["manual"]))
             files[f"{plane}-auto.png"], files[f"{plane}-manual.png"] = map(_png, pair)
         if found:
             # Saved pictures range from good to poor, as a test of explanations needs.
@@ -87,15 +86,17 @@ def _choice(seen: Survey, plane: Plane) -> Inspection | None:
     return seen.captures[plane].best if plane in seen.captures else seen.nearest.get(plane)
 
 
-def _picture(found: Inspection) -> Pixels:
-    return found.area.cut(found.source.grey)
+def _original(found: Inspection) -> Original:
+    to_area = affine(np.eye(2), (found.area.left, found.area.top), (0, 0))
+    outline = found.outline and found.outline.mapped(to_area)
+    return Original(found.area.cut(found.source.grey), aspect_of(found.scale), outline)
 
 
 def _segmented(found: Inspection) -> tuple[bytes, bytes]:
     def shown(picture: Pixels) -> Pixels:
         return resized(letterboxed(picture, aspect_of(found.scale)))
 
-    plain = shown(remove_annotations(_picture(found)))
+    plain = shown(remove_annotations(_original(found).pixels))
     marked = cv2.cvtColor(plain, cv2.COLOR_GRAY2BGR)
     for name, mask in found.masks.items():
         inside = shown(found.area.cut(mask.astype(np.uint8) * np.uint8(255))) > 127
