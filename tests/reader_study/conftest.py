@@ -8,7 +8,6 @@ from gravida.demo.phantom import draw
 from gravida.workstation.app import create_app
 from gravida.workstation.clinic import Clinic
 from gravida.workstation.filing import file_intake
-from gravida.workstation.reader_study.routes import router
 from gravida.workstation.store import drafts, intakes
 from gravida.workstation.store.database import Store
 
@@ -55,7 +54,4 @@ def store(filled, tmp_path):
 
 @pytest.fixture
 def app(store):
-    made = create_app(store)
-    made.state.clinic = Clinic(store)
-    made.include_router(router)
-    return made
+    return create_app(store)

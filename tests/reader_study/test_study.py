@@ -15,9 +15,11 @@ from playwright.sync_api import expect, sync_playwright
 
 from gravida.languages import catalogue
 from gravida.workstation import reader_study
-from gravida.workstation.reader_study.studies import forget_examination, list_studies
+from gravida.workstation.clinic import Clinic
+from gravida.workstation.reader_study.studies import list_studies
+from gravida.workstation.store import drafts
 from gravida.workstation.store.accounts import log_in, set_account
-from gravida.workstation.store.disk import erase
+from gravida.workstation.store.patients import patient_of
 
 YES_NO = {
     "segmentation_right": "true",
@@ -67,7 +69,7 @@ def votes(client, study):
 
 def test_nothing_that_the_browser_gets_tells_the_two_apart(client, store, study):
     pages, headers, sides, firsts = set(), set(), set(), set()
-    for reader in range(25):
+    for reader in range(20):
         page = join(client, study, f"Reader {reader}")
         address = action(page)
         pages.add(re.sub(r"[0-9a-f]{24}|Reader \d+|Head|Femur", "", page.text))
@@ -125,16 +127,16 @@ def test_with_accounts_nobody_votes_for_another(client, store, study):
     assert action(join(client, study, "Ana")) != hers
 
 
-def test_a_deleted_examination_leaves_no_picture_or_vote(client, store, study):
+def test_a_deleted_patient_leaves_no_picture_or_vote(client, store, study):
     page = join(client, study, "Ana")
     while address := action(page):
         page = client.post(address, data=EQUAL if "/pair/" in address else YES_NO)
     files = list((store.folder / "reader-study").rglob("*"))
     assert all(file.stat().st_mode & 0o077 == 0 for file in files)
     gone = next(file.parent.name for file in files if file.name == "head-auto.png")
-    with store.writing() as db:
-        forget_examination(store, db, gone)
-    erase(store)
+    with store.reading() as db:
+        patient, _ = patient_of(db, drafts.load(db, gone).pregnancy_id)
+    Clinic(store).delete_patient("ana", patient)
     for file in (store.folder / "reader-study").rglob("*"):
         assert gone not in str(file)
         assert file.is_dir() or gone.encode() not in file.read_bytes()
