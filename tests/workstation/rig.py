@@ -1,6 +1,7 @@
 """A workstation to drive, in this process or its own, and simulated scans to give it."""
 
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -196,7 +197,8 @@ class Server:
         command = [GRAVIDA, "serve", "--port", "0", "--data", folder, *options]
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         announced = self.process.stderr.readline()
-        assert (found := re.search(r"https?://\S+(?=/ )", announced)), announced
+        found = re.search(r"https?://\S+(?=/ )", announced)
+        assert found, announced
         self.url = found[0]
         self.desk = Desk(
             httpx.Client(base_url=self.url, timeout=120, verify=verify, trust_env=False)
@@ -210,3 +212,26 @@ class Server:
         self.process.kill()
         self.log = self.process.communicate()[1]
         self.desk.http.close()
+
+
+def chromium(playwright, camera):
+    """Debian's Chromium, whose camera plays the Y4M file `camera` in a loop."""
+    switches = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    switches.append(f"--use-file-for-fake-video-capture={camera}")
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=switches)
+
+
+def on_screen(page, point):
+    """Where a source pixel of the picture under review is."""
+    mapped = "([x, y]) => new DOMPoint(x, y).matrixTransform(source.getScreenCTM()).toJSON()"
+    found = page.evaluate(mapped, list(point))
+    return found["x"], found["y"]
+
+
+def hold_caliper(page, end, by):
+    """Press on one end and move it sideways, without letting go."""
+    box = page.locator(f"#handles [data-end='{end}']").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + by, y, steps=2)

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from gravida.assessment.record import SetAside
+from gravida.assessment.run import _share_a_mother
 from gravida.assessment.scanner_report import with_reported_fetuses
 from gravida.imaging import examinations
 from gravida.imaging.examinations import Examination, Found, find_examinations
@@ -38,6 +39,7 @@ def file_intake(clinic: Clinic, intake: str) -> None:
     listings = [_listing(one, folder, missing) for one in found.examinations]
     if before.origin == "live":
         listings = [listing.model_copy(update={"notes": ()}) for listing in listings]
+    one_visit = len(listings) == 1 or _share_a_mother(found.examinations)
     claimed = {file for listing in listings for file in listing.files}
     aside = [*_aside((*found.unusable, *found.skipped), folder), *missing]
     problems = [one for one in aside if one.file not in claimed]
@@ -52,7 +54,9 @@ def file_intake(clinic: Clinic, intake: str) -> None:
         for listing in listings:
             known = [key for key, old in earlier.items() if listing.continues(old)]
             examination = next((key for key in known if key not in placed), None)
-            examination = examination or _place(clinic, db, row, listing, listings, placed)
+            examination = examination or _place(
+                clinic, db, row, listing, placed, one_visit=one_visit
+            )
             placed[examination] = listing
             source = {"examination_id": examination, "listing": listing.model_dump_json()}
             db.execute(insert(tables.sources).values(intake_id=intake, **source))
@@ -74,19 +78,19 @@ def _place(
     db: Connection,
     intake: Row[Any],
     listing: Listing,
-    together: list[Listing],
     placed: dict[str, Listing],
+    *,
+    one_visit: bool,
 ) -> str:
     """The examination of the same DICOM study, or the one it was meant for, or a new one."""
     study, fetus = listing.study, listing.fetus or ""
-    fetuses = {other.fetus for other in together if other.study == study}
-    one_visit = len(fetuses) == len(together) and (len(together) == 1 or None not in fetuses)
     pregnancy, scan_date = None, None
     if intake.origin == "live":
         scan_date = datetime.fromisoformat(intake.created_at).astimezone().date()
 
     same_study = select(tables.examinations.c.id).filter_by(study_uid=study.study_uid or "")
-    candidates = list(db.scalars(same_study))
+    # Not by the UID alone: anonymisers give many patients the same one.
+    candidates = list(db.scalars(same_study)) if study.patient_id or study.patient_name else []
     candidates += [intake.target_id] if intake.target_id and one_visit else []
     # Twins that came together have one mother, even if no file names her.
     candidates += list(placed) if one_visit else []

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from gravida.assessment.conclude import dates_of
 from gravida.assessment.record import Evidence, Inputs
 from gravida.assessment.triage import is_small
-from gravida.growth import DEFAULT_CHART, Dates, Earlier, Growth, Size, assess_growth
+from gravida.growth import DEFAULT_CHART, Dates, Earlier, Growth, Measure, Size, assess_growth
 from gravida.growth.dating import date_pregnancy
 from gravida.workstation.store.drafts import Draft
 
@@ -41,15 +42,12 @@ def series(visits: Sequence[Draft], edd: date, chart: str) -> list[Point]:
     """One fetus's visits, earliest first. Doubtful sizes stay out, and each fall is a finding."""
     points: list[Point] = []
     for visit in visits:
-        sizes = {
-            name: Size(mm=size.mm, accepted=True)
-            for name, size in visit.assessment.biometry.items()
-            if size.mm and not size.doubtful
-        }
+        measured = visit.assessment.biometry.items()
+        sizes = tuple((name, size.mm) for name, size in measured if size.mm and not size.doubtful)
         if sizes and visit.scan_date:
             before = _highest([point for point in points if point.visit.day < visit.day])
             dates = Dates(scan_date=visit.scan_date, edd=edd)
-            points.append(Point(visit, assess_growth(dates, sizes, chart=chart, earlier=before)))
+            points.append(Point(visit, _placed(dates, sizes, chart, before)))
     return points
 
 
@@ -57,6 +55,15 @@ def latest_dated(visits: Sequence[Draft]) -> Draft | None:
     """The visit whose due date and chart the whole pregnancy is shown on."""
     dated = [one for one in visits if one.assessment.dating.independent and one.scan_date]
     return max(reversed(dated), key=lambda one: one.choices.own_dates, default=None)
+
+
+@lru_cache(maxsize=256)
+def _placed(
+    dates: Dates, mm: tuple[tuple[Measure, float], ...], chart: str, earlier: Earlier
+) -> Growth:
+    """Remembered, since every edit looks at every visit of the pregnancy again."""
+    sizes = {name: Size(mm=length, accepted=True) for name, length in mm}
+    return assess_growth(dates, sizes, chart=chart, earlier=earlier)
 
 
 def _highest(points: Sequence[Point]) -> Earlier:

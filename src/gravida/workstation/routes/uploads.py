@@ -11,7 +11,7 @@ from gravida.imaging.refusals import MAX_FILE_GB
 from gravida.records import Record
 from gravida.workstation.errors import ConflictError, TooLargeError
 from gravida.workstation.filing import PROBLEMS
-from gravida.workstation.store import drafts, intakes
+from gravida.workstation.store import intakes
 from gravida.workstation.store.database import log
 from gravida.workstation.store.disk import check_room, erase, scratch
 from gravida.workstation.web import TheStore, TheUser, TheWorker, render_for
@@ -39,9 +39,6 @@ class Intake(Record):
 
 @router.post("", status_code=201)
 def open_intake(request: Request, store: TheStore, new: NewIntake) -> Intake:
-    if new.examination is not None:
-        with store.reading() as db:
-            drafts.load(db, new.examination)
     intake = intakes.open_intake(store, "upload", target=new.examination, expected=new.files)
     return get_intake(request, store, intake)
 

@@ -83,7 +83,7 @@ function load() {
   if (!same) [held, moved] = [undefined, false];
   if (!same && mode() === "scale") panel.dataset.mode = "measure";
   if (moved) shown.calipers[measure] = before.calipers[measure];
-  if (!shown?.calipers[measure]) measure = Object.keys(shown?.calipers ?? {})[0];
+  if (!shown?.calipers[measure]) measure = ["hc", "ac", "fl"].find((name) => shown?.calipers[name]);
   if (!shown) image.removeAttribute("href");
   if (shown && mode() !== "scale") {
     const { file, frame } = shown;

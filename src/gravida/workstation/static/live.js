@@ -109,10 +109,11 @@ function guide(answer, atOnce) {
     pen.beginPath();
     pen.ellipse(x + 0.5, y + 0.5, a + margin, b + margin, angle, 0, 2 * Math.PI);
     pen.setLineDash(dash.map((length) => length * width));
-    Object.assign(pen, { strokeStyle: colour, lineWidth: width });
-    pen.stroke();
+    // The dark edge keeps the line visible on bone.
+    Object.assign(pen, { strokeStyle: "#000", lineWidth: 1.8 * width }).stroke();
+    Object.assign(pen, { strokeStyle: colour, lineWidth: width }).stroke();
   }
-  if (answer.outline) trace(answer.outline, 0, standard ? "#7fe0aa" : "#e8f0f5", standard ? [] : [1, 2]);
+  if (answer.outline) trace(answer.outline, 0, standard ? "#4be38f" : "#5fe3f2", standard ? [] : [1.5, 2]);
   for (const region of answer.unmet) trace(region, 3 * width, "#ffc24b", [4, 3]);
 
   let title = $("#plane").dataset.none;

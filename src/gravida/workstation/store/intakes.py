@@ -19,6 +19,7 @@ from gravida.imaging.study import Study
 from gravida.messages import Message
 from gravida.records import Record
 from gravida.workstation.errors import NotFoundError
+from gravida.workstation.store import drafts
 from gravida.workstation.store.database import Store, new_id, now
 from gravida.workstation.store.disk import erase_due, erase_later, keep
 from gravida.workstation.store.tables import intakes, sources
@@ -72,6 +73,8 @@ def open_intake(
     row = {"origin": origin, "target_id": target, "expected": expected, "state": "open"}
     counts = {"attempts": 0, "changes": 0, "created_at": now(), "changed_at": now()}
     with store.writing() as db:
+        if target is not None:
+            drafts.load(db, target)
         db.execute(insert(intakes).prefix_with("OR IGNORE").values(id=intake, **row, **counts))
     return intake
 

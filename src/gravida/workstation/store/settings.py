@@ -24,7 +24,9 @@ class ReceiverSettings(Record):
 
 class PacsSettings(Record):
     ae_title: AeTitle
-    host: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_.:-]{1,253}$")]
+    host: Annotated[
+        str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9_.:-]{1,253}$")
+    ]
     port: Port
 
 

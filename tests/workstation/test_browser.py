@@ -1,0 +1,183 @@
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from workstation.rig import (
+    Server,
+    chromium,
+    hold_caliper,
+    on_screen,
+    ruler,
+    study,
+    sweep,
+    write_video,
+)
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    with Server(tmp_path_factory.mktemp("data")) as started:
+        yield started
+    assert started.log == ""
+
+
+@pytest.fixture(scope="module")
+def browser(server, tmp_path_factory):
+    camera = write_video(tmp_path_factory.mktemp("camera") / "sweep.y4m", sweep(30))
+    with sync_playwright() as playwright:
+        yield chromium(playwright, camera)
+    camera.unlink()
+
+
+@pytest.fixture
+def page(browser, server):
+    """Fails if a script throws, or if the page asks for anything but the workstation."""
+    page, faults = (
+        browser.new_page(base_url=server.url, viewport={"width": 1366, "height": 768}),
+        [],
+    )
+    page.set_default_timeout(60_000)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on(
+        "request",
+        lambda one: server.url in one.url or one.url[:5] == "data:" or faults.append(one.url),
+    )
+    page.on("dialog", lambda dialog: dialog.accept())
+    yield page
+    page.close()
+    assert faults == []
+
+
+def millimetres(page, measure):
+    return page.locator(f"#size-{measure} td").first
+
+
+def test_from_a_live_scan_to_a_scale(page):
+    page.goto("/")
+    page.get_by_role("button", name="New examination").click()
+    page.get_by_label("Family name").fill("Live")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/examinations/*")
+    page.locator("main").get_by_role("link", name="Live scan").click()
+    page.get_by_role("button", name="Capture device").click()
+    expect(page.locator("[data-plane=abdomen] [data-name=in_view]")).to_have_class("met")
+    for plane in ("abdomen", "femur"):
+        expect(page.locator(f"[data-slot={plane}] img")).to_be_visible()
+    page.get_by_role("button", name="Finish and review").click()
+    page.wait_for_url("**/examinations/*")
+    expect(page.locator("h1")).to_have_text("Live")
+
+    page.get_by_role("link", name="Femur").click()
+    expect(page.locator("#scale")).to_contain_text("has no scale")
+    page.get_by_role("button", name="Set the scale").click()
+    expect(page.locator("#apply-scale")).to_be_visible()
+    expect(page.locator("#apply-scale")).to_be_disabled()
+    for mark in ruler("femur", 6):
+        page.mouse.click(*on_screen(page, mark))
+    page.get_by_label("Distance between the marks").fill("6")
+    page.keyboard.press("Enter")
+    expect(millimetres(page, "fl")).not_to_have_text("–")
+    assert float(millimetres(page, "fl").inner_text()) == pytest.approx(51, rel=0.06)
+    expect(millimetres(page, "ac")).to_have_text("–")
+
+
+def test_a_played_file_is_guided_and_the_keyboard_captures(page, tmp_path):
+    page.goto("/live")
+    page.set_input_files("#film", write_video(tmp_path / "film.webm", sweep(4, ["femur"])))
+    expect(page.locator("#plane")).to_have_text("Femur")
+    page.keyboard.press("c")
+    expect(page.locator("[data-slot=femur] img")).to_be_visible()
+
+
+def test_from_a_folder_to_a_signed_report(page, server, tmp_path):
+    for name, content in study(PatientID="FOLDER").items():
+        (tmp_path / name).write_bytes(content)
+    page.goto("/")
+    page.set_input_files("#pick-folder", tmp_path)
+    page.wait_for_url("**/examinations/*")
+    examination = server.desk.ready(page.url.rpartition("/")[2])
+    page.get_by_role("link", name="Dates and growth").click()
+    page.get_by_label("weeks+days").fill("28.4")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("such as 32+4; got '28.4'")
+    page.get_by_label("weeks+days").fill("28+0")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Saved")
+    server.desk.accept_all(examination)
+
+    page.goto(f"/examinations/{examination}?plane=femur")
+    weight, centile = page.locator("#weight"), page.locator("#centile")
+    before = centile.inner_text()
+    hold_caliper(page, 1, -25)
+    page.mouse.up()
+    expect(centile).not_to_have_text(before)
+    dragged = millimetres(page, "fl").inner_text()
+    page.locator("#handles [data-end='1']").press("Shift+ArrowRight")
+    expect(millimetres(page, "fl")).not_to_have_text(dragged)
+    assert float(millimetres(page, "fl").inner_text()) == pytest.approx(
+        float(dragged) + 1.5, abs=0.2
+    )
+    for criterion in ("Left end clear", "Femur in view"):
+        page.get_by_role("button", name=f"{criterion}: Unmet").click()
+    expect(weight).to_have_text("Not assessed")
+    page.locator("#accept-fl").click()
+    expect(weight).to_have_text(re.compile(r"\d+ g"))
+
+    page.get_by_role("link", name="The mother").click()
+    page.get_by_label("Vaginal bleeding").check()
+    expect(page.locator("#triage")).to_have_text("Urgent")
+    for label, value in (("Age", "30"), ("Diastolic", "80"), ("Systolic", "125"), ("Pulse", "80")):
+        page.get_by_label(re.compile(f"^{label}")).fill(value)
+    page.get_by_role("link", name="Sign and export").click()
+    page.get_by_label("Signed by").fill("A Clinician")
+    page.get_by_role("button", name="Sign the report").click()
+    expect(page.frame_locator("#report").locator("body")).to_contain_text("Signed by A Clinician")
+    with page.expect_download() as started:
+        page.get_by_role("link", name="JSON").first.click()
+    assert '"pulse":80' in started.value.path().read_text()
+
+    page.goto("/")
+    page.select_option("#language", "es")
+    page.get_by_label("Nombre, identificador").fill("folder")
+    expect(page.locator("#rows tbody tr")).to_have_text(
+        [re.compile("Urgente.*FOLDER.*Firmado", re.S)]
+    )
+
+
+def test_a_dropped_recording_is_scrubbed_for_another_frame(page, server, recording):
+    examination = server.desk.start(identifier="SCRUB")
+    page.goto(f"/examinations/{examination}?plane=abdomen")
+    page.route("**/sweep.mp4", lambda route: route.fulfill(path=recording))
+    dropped = page.evaluate_handle("""async () => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([await (await fetch("/sweep.mp4")).blob()], "sweep.mp4"));
+        return transfer;
+    }""")
+    page.dispatch_event("main", "drop", {"dataTransfer": dropped})
+    page.get_by_role("button", name="Other frames").click()
+    expect(page.locator(".timeline")).to_be_visible()
+    page.locator("#scrub").press("End")
+    page.locator("#scrub").press("ArrowLeft")
+    page.get_by_role("button", name="Previous frame").click()
+    expect(page.locator("#place")).to_have_text("sweep.mp4, frame 21")
+    page.get_by_role("button", name="Use this frame").click()
+    page.wait_for_url("**plane=femur")
+    expect(page.locator("#criteria")).to_contain_text("sweep.mp4, frame 21")
+
+
+def test_a_colleagues_entry_is_shown_and_not_overwritten(page, server):
+    examination = server.desk.start(identifier="SHARED")
+    page.route("**/standing", lambda route: route.abort())
+    page.goto(f"/examinations/{examination}?tab=mother")
+    server.desk.edit(examination, "vitals", answers={"pressure": "170/115"})
+    page.get_by_label("Pulse").fill("80")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("your change was not saved")
+    expect(page.get_by_label("Systolic")).to_have_value("170")
+    page.wait_for_load_state("networkidle")
+    assert server.desk.result(examination)["inputs"]["vitals"]["systolic"] == 170
