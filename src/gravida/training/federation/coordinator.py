@@ -34,6 +34,12 @@ from gravida.training.topology import Mended
 
 CHECKPOINT = "federation.safetensors"
 _LICENCE = "Set by the participating sites"
+_LEARNABLE = [
+    f"{plane}.{criterion.name}"
+    for plane, criteria in CRITERIA.items()
+    for criterion in criteria.values()
+    if criterion.kind != "direct"
+]
 
 
 def starting_model(old: Bundle | None, seed: int) -> Network | Mended:
@@ -61,6 +67,9 @@ def coordinate(
     int8 = _calibrate(rounds, model)
     log("Fitting the criteria at each site")
     heads = _heads(rounds, int8, old)
+    learned = local_heads.names_of(heads)
+    if missing := [name for name in _LEARNABLE if name not in learned]:
+        log(f"No site could teach these criteria, so they are not assessed: {', '.join(missing)}")
     log("Measuring the calipers' error at each site")
     files = observer.bundle_files(model, int8, heads)
     counted = rounds.gather(
@@ -117,11 +126,8 @@ def _heads(rounds: Rounds, int8: bytes, old: Bundle | None) -> local_heads.Heads
 
 def heads_fault(heads: Arrays) -> str | None:
     """A site may send any of the heads, each as a whole perceptron of any width."""
-    sizes = {
-        f"{plane}.{criterion.name}": local_heads.CONCEPT_SIZES
-        for plane, criteria in CRITERIA.items()
-        for criterion in criteria.values()
-    } | {local_heads.PREDICTOR: local_heads.PREDICTOR_SIZES}
+    sizes: dict[str, tuple[int, int]] = dict.fromkeys(_LEARNABLE, local_heads.CONCEPT_SIZES)
+    sizes[local_heads.PREDICTOR] = local_heads.PREDICTOR_SIZES
     like: Arrays = {}
     for name, (inputs, outputs) in sizes.items():
         if f"{name}.b1" in heads:
