@@ -5,36 +5,50 @@ It needs Debian's Chromium, and drives a real `gravida serve` with the tests' ow
 
 import argparse
 import random
+import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 from sqlalchemy import insert
 
 from gravida.workstation.store import tables
 from gravida.workstation.store.database import Store, new_id
 from gravida.workstation.store.patients import fold
 
+# In place of this folder, where this file would hide the tests of the same name.
+sys.path.remove(sys.path[0])
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from workstation.crashes import survive_kills
-from workstation.rig import Server, chromium, hold_caliper, study, sweep, write_video
+from workstation.rig import (
+    Server,
+    chromium,
+    eventually,
+    fake_camera,
+    free_port,
+    hold_caliper,
+    study,
+    sweep,
+    write_video,
+)
 
 EXAMINATIONS, LIVE_SECONDS, DRAGS = 50_000, 20, 30
 
-GUIDED = """(seconds) => new Promise((done) => {
-  const delays = [], camera = () => feed.getVideoPlaybackQuality().totalVideoFrames, first = camera();
-  // After the animation frame in which the overlay is painted.
+GUIDED = """(seconds) => void (window.measured = new Promise((done) => setTimeout(() => {
+  const camera = () => feed.getVideoPlaybackQuality().totalVideoFrames;
+  const [delays, first] = [[], camera()];
+  // From the frame's arrival on the screen to the animation frame that paints its overlay.
   live.addEventListener("guided", ({ detail }) => {
     const shown = performance.now() - detail;
     requestAnimationFrame(() => delays.push(performance.now() - shown));
   });
-  setTimeout(() => done([delays, camera() - first]), 1000 * seconds);
-})"""
+  setTimeout(() => done([[...delays], camera() - first]), 1000 * seconds);
+}, 2000)))"""
 AWAIT_CENTILE = """() => {
   const before = centile.textContent;
   window.answered = new Promise((done) => addEventListener("pointerup", ({ timeStamp }) => {
@@ -78,6 +92,7 @@ def fill(folder):
 def lists(desk):
     queries = ("", "show=all", "show=all&page=900", "search=a", "search=H012345", "search=nobody")
     more = ("search=ka+mi", "show=pregnancies", "show=pregnancies&search=a")
+    desk.call("GET", "/")  # compiles the page
     print(f"List and search, the whole page, {EXAMINATIONS:,} examinations (target 200 ms):")
     for query in (*queries, *more):
         ms = []
@@ -107,11 +122,31 @@ def drags(desk, page):
     print(f"Caliper let go to new centile (target 100 ms): {spread(ms)}")
 
 
-def live(page):
-    page.goto("/live")
-    page.click("#camera")
-    page.wait_for_selector("[data-plane]:not([hidden])")
-    ms, offered = page.evaluate(GUIDED, LIVE_SECONDS)
+def live(playwright, url, folder):
+    """Playwright copies every WebSocket message to itself, so it lets go during the measurement."""
+    port, camera = free_port(), write_video(folder / "sweep.y4m", sweep(40))
+    switches = [f"--remote-debugging-port={port}", f"--user-data-dir={folder / 'browser'}"]
+    switches += ["--headless", "--no-sandbox", "--window-size=1366,768", "--no-first-run"]
+    switches += ["--disable-background-networking", "--disable-component-update"]
+
+    def attach():
+        with suppress(Error):
+            return playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
+
+    command = ["chromium", *switches, *fake_camera(camera), "about:blank"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            browser = eventually(attach)
+            page = browser.contexts[0].pages[0]
+            page.goto(f"{url}/live")
+            page.click("#camera")
+            page.wait_for_selector("[data-plane]:not([hidden])")
+            page.evaluate(GUIDED, LIVE_SECONDS)
+            browser.close()
+            time.sleep(LIVE_SECONDS + 3)
+            ms, offered = attach().contexts[0].pages[0].evaluate("measured")
+        finally:
+            process.terminate()
     print(
         f"Live, 800 × 600 (target 25 frames/s, 95% under 80 ms): {len(ms) / LIVE_SECONDS:.1f} of "
         f"the camera's {offered / LIVE_SECONDS:.1f} frames/s; frame to overlay {spread(ms)}"
@@ -122,7 +157,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, help="kill the server this often, and time nothing")
     kills = parser.parse_args().kills
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         if kills:
             uploads, received, signatures, lost = survive_kills(folder, kills)
@@ -134,13 +169,12 @@ def main():
             )
             sys.exit(bool(lost))
         fill(folder)
-        camera = write_video(folder / "sweep.y4m", sweep(40))
         with Server(folder) as server, sync_playwright() as playwright:
             lists(server.desk)
             window = {"width": 1366, "height": 768}
-            page = chromium(playwright, camera).new_page(base_url=server.url, viewport=window)
-            drags(server.desk, page)
-            live(page)
+            with chromium(playwright) as browser:
+                drags(server.desk, browser.new_page(base_url=server.url, viewport=window))
+            live(playwright, server.url, folder)
 
 
 if __name__ == "__main__":

@@ -214,10 +214,13 @@ class Server:
         self.desk.http.close()
 
 
-def chromium(playwright, camera):
-    """Debian's Chromium, whose camera plays the Y4M file `camera` in a loop."""
+def fake_camera(film):
+    """Chromium's switches for a camera that plays a Y4M file in a loop."""
     switches = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-    switches.append(f"--use-file-for-fake-video-capture={camera}")
+    return [*switches, f"--use-file-for-fake-video-capture={film}"]
+
+
+def chromium(playwright, *switches):
     return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=switches)
 
 

@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from workstation.rig import (
     Server,
     chromium,
+    fake_camera,
     hold_caliper,
     on_screen,
     ruler,
@@ -30,7 +31,7 @@ def server(tmp_path_factory):
 def browser(server, tmp_path_factory):
     camera = write_video(tmp_path_factory.mktemp("camera") / "sweep.y4m", sweep(30))
     with sync_playwright() as playwright:
-        yield chromium(playwright, camera)
+        yield chromium(playwright, *fake_camera(camera))
     camera.unlink()
 
 

@@ -1,5 +1,7 @@
 import pytest
 
+from gravida.workstation.store import worklist
+
 MOTHER = {"identifier": "7", "family_name": "Simulated"}
 AT_24, AT_28 = {"hc": "225", "ac": "200", "fl": "44"}, {"hc": "262", "ac": "240", "fl": "53"}
 SLOWED = {"hc": "258", "ac": "224", "fl": "50"}
@@ -78,3 +80,15 @@ def test_urgent_comes_first_however_old(desk):
         assert [row["identifier"] for row in rows] == ["2020-01-01", "2024-01-01"]
     desk.sign(old)
     assert [row["identifier"] for row in desk.listed(unsigned=True)] == ["2024-01-01"]
+
+
+@pytest.mark.parametrize("few", [1, 900])
+def test_both_ways_of_searching_find_the_same_pages(desk, monkeypatch, few):
+    monkeypatch.setattr(worklist, "_FEW", few)
+    monkeypatch.setattr(worklist, "PAGE", 2)
+    for day, name in enumerate(["Óscar", "Other", "Oscara", "De Oscar"], 1):
+        desk.start(family_name=name, scan_date=f"2024-01-0{day}")
+    for kind in ("examinations", "pregnancies"):
+        pages = [desk.call("GET", f"/api/{kind}?search=OSC&page={page}") for page in (0, 1)]
+        names = [[row["name"] for row in page] for page in pages]
+        assert names == [["De Oscar", "Oscara"], ["Óscar"]]

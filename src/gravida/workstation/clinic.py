@@ -69,35 +69,22 @@ class Clinic:
         empty = conclude(Inputs(dates=Dates(scan_date=scan_date)), evidence, model=self.model)
         draft = drafts.add(db, pregnancy, empty)
         log(db, who, "started", draft.id)
-        self.bring_in_step(db, pregnancy)
+        self._bring_in_step(db, pregnancy)
         return drafts.load(db, draft.id)
 
     def revise(self, db: Connection, who: str, draft: Draft, new: Makings, what: str) -> None:
         """Assess again from `new`. If nothing follows from it, nothing is written or logged."""
-        others = [one for one in drafts.visits_of(db, draft.pregnancy_id) if one.id != draft.id]
+        visits = drafts.visits_of(db, draft.pregnancy_id)
+        others = [one for one in visits if one.id != draft.id]
         if self._reassess(db, draft, new, others):
             log(db, who, "edited", draft.id, what)
-        self.bring_in_step(db, draft.pregnancy_id)
-
-    def bring_in_step(self, db: Connection, pregnancy: str) -> None:
-        """A signed report stays as it is. The others take up what their relatives now say."""
-        visits = drafts.visits_of(db, pregnancy)
-        # Twice, since new dates can make one twin small after the other was looked at.
-        for index in 2 * list(range(len(visits))):
-            visit, others = visits[index], visits[:index] + visits[index + 1 :]
-            if not visit.signed and self._reassess(db, visit, Makings.of(visit), others):
-                visits[index] = drafts.load(db, visit.id)
-                log(db, "(gravida)", "edited", visit.id, "another visit")
-        if visits:
-            dated = latest_dated(visits)
-            drafts.sum_up(db, pregnancy, dated.assessment.dating.edd if dated else None)
-        else:
-            drop_if_empty(db, pregnancy)
+            visits = [drafts.load(db, one.id) if one.id == draft.id else one for one in visits]
+        self._bring_in_step(db, draft.pregnancy_id, visits)
 
     def move(self, db: Connection, draft: Draft, pregnancy: str) -> Draft:
         own = tables.examinations.c.id == draft.id
         db.execute(update(tables.examinations).where(own).values(pregnancy_id=pregnancy))
-        self.bring_in_step(db, draft.pregnancy_id)
+        self._bring_in_step(db, draft.pregnancy_id)
         return replace(draft, pregnancy_id=pregnancy)
 
     def delete_examination(self, who: str, examination: str, *, revision: int) -> None:
@@ -106,7 +93,7 @@ class Clinic:
             if draft.signed_revision is not None:
                 raise ConflictError("A signed examination goes only when its patient is deleted.")
             self._erase(db, who, [examination])
-            self.bring_in_step(db, draft.pregnancy_id)
+            self._bring_in_step(db, draft.pregnancy_id)
         erase(self.store)
 
     def delete_patient(self, who: str, patient: str) -> None:
@@ -120,6 +107,23 @@ class Clinic:
             db.execute(delete(tables.patients).where(tables.patients.c.id == patient))
             log(db, who, "patient deleted", patient)
         erase(self.store)
+
+    def _bring_in_step(
+        self, db: Connection, pregnancy: str, visits: list[Draft] | None = None
+    ) -> None:
+        """A signed report stays as it is. The others take up what their relatives now say."""
+        visits = sorted(visits or drafts.visits_of(db, pregnancy), key=lambda visit: visit.day)
+        # Twice, since new dates can make one twin small after the other was looked at.
+        for index in 2 * list(range(len(visits))):
+            visit, others = visits[index], visits[:index] + visits[index + 1 :]
+            if not visit.signed and self._reassess(db, visit, Makings.of(visit), others):
+                visits[index] = drafts.load(db, visit.id)
+                log(db, "(gravida)", "edited", visit.id, "another visit")
+        if visits:
+            dated = latest_dated(visits)
+            drafts.sum_up(db, pregnancy, dated.assessment.dating.edd if dated else None)
+        else:
+            drop_if_empty(db, pregnancy)
 
     def _erase(self, db: Connection, who: str, examinations: Collection[str]) -> None:
         if intakes.is_arriving(db, examinations):

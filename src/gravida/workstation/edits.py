@@ -10,7 +10,7 @@ from sqlalchemy import delete
 from gravida.anatomy import Measure, Plane
 from gravida.assessment.corrections import Correction, SetConcept, SetScale
 from gravida.assessment.evidence import _CAPTURE_PIXELS, _shot, short_names
-from gravida.assessment.observations import parse_observations, typed_length
+from gravida.assessment.observations import parse_observations
 from gravida.assessment.record import Sighting
 from gravida.assessment.run import parse_measurements
 from gravida.ctg.reading import Reading, parse_reading
@@ -24,6 +24,7 @@ from gravida.maternal import parse_vitals
 from gravida.planes.inspector import load_inspector
 from gravida.records import Record
 from gravida.tables import parse_number
+from gravida.units import typed_length
 from gravida.workstation.clinic import Clinic, Makings
 from gravida.workstation.errors import ConflictError, NotFoundError
 from gravida.workstation.reader_study.studies import forget_examination

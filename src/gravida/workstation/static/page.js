@@ -5,11 +5,14 @@ export const $$ = (selector, root = document) => [...root.querySelectorAll(selec
 export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 export const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
+let replacing = false;
+
 /** Listen on the document, since a refresh replaces elements. A failure goes to the alert bar. */
 export function on(type, selector, handler) {
   document.addEventListener(type, async (event) => {
     const element = event.target.closest?.(selector);
-    if (!element) return;
+    // Replacing a field fires its change event, which would save the very values it replaces.
+    if (!element || replacing) return;
     if (type === "submit") event.preventDefault();
     try {
       await handler(element, event);
@@ -57,11 +60,13 @@ export async function refresh(spared) {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (turn !== refreshes) return;
   const focused = document.activeElement?.id;
+  replacing = true;
   for (const part of $$("[data-live]", fresh)) {
     if (served.get(part.id) === part.outerHTML) continue;
     served.set(part.id, part.outerHTML);
     if (part.id !== spared?.id) document.getElementById(part.id).replaceWith(part);
   }
+  replacing = false;
   if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
   document.dispatchEvent(new Event("refreshed"));
 }

@@ -6,6 +6,8 @@ import "./upload.js";
 const standing = () => $("#standing").dataset;
 export const base = `/api/examinations/${standing().id}`;
 const unsaved = new Set();
+// The revision that each of this page's own edits led to.
+const ledTo = new Map();
 let queue = Promise.resolve();
 let waiting = 0;
 
@@ -17,11 +19,14 @@ function inTurn(work) {
 }
 
 function change(send, spared) {
+  // What the user saw when they acted. Only their own edits may have come in between.
+  let seen = Number(standing().revision);
   waiting++;
   return inTurn(async () => {
+    while (ledTo.has(seen)) seen = ledTo.get(seen);
     try {
-      const { revision } = await send(Number(standing().revision));
-      if (revision) standing().revision = revision;
+      const { revision } = await send(seen);
+      if (revision > seen) ledTo.set(seen, revision);
       tell();
     } catch (error) {
       if (error.status === 409) await refresh();
@@ -92,8 +97,6 @@ async function keepUp() {
   const now = await api("GET", `${base}/standing`);
   const { revision, status, changed } = standing();
   if (now.status !== "waiting" && now.status === status && now.revision === Number(revision)) return;
-  // An edit made meanwhile was made on the old page, and must meet the conflict.
-  if (waiting) return;
   if (![status, now.status].includes("waiting")) tell(changed, "review");
   await refresh();
 }

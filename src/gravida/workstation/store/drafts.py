@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from gravida.anatomy import Plane
 from gravida.assessment.record import Assessment
@@ -95,10 +95,9 @@ def set_state(db: Connection, examination: str, state: str) -> None:
 
 def sum_up(db: Connection, pregnancy: str, edd: date | None) -> None:
     """A pregnancy is as urgent as its latest visit, or as any that is not signed yet."""
-    hers = examinations.c.pregnancy_id == pregnancy
-    day = db.scalar(select(func.max(examinations.c.day)).where(hers))
-    open_ = examinations.c.signed_revision.is_(None) | (examinations.c.day == day)
-    urgency = db.scalar(select(func.max(examinations.c.urgency)).where(hers, open_))
+    visits = db.execute(select(examinations).filter_by(pregnancy_id=pregnancy)).all()
+    day = max(visit.day for visit in visits)
+    urgency = max(one.urgency for one in visits if one.day == day or one.signed_revision is None)
     summary = {"day": day, "urgency": urgency, "edd": edd}
     db.execute(update(pregnancies).where(pregnancies.c.id == pregnancy).values(summary))
 

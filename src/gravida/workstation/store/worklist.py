@@ -3,14 +3,14 @@
 from datetime import date
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import Column, ColumnElement, Connection, Row, func, select
 
 from gravida.assessment.triage_table import LEVELS, Level
 from gravida.records import Record
 from gravida.workstation.store.patients import IDENTITY, Identity, fold
 from gravida.workstation.store.tables import examinations, patients, pregnancies
 
-PAGE, MOST_WORDS = 50, 8
+PAGE, MOST_WORDS, _FEW = 50, 8, 900
 
 Status = Literal["waiting", "failed", "draft", "signed", "changed"]
 
@@ -54,27 +54,28 @@ def list_examinations(
     db: Connection, search: str = "", *, unsigned: bool = False, page: int = 0
 ) -> list[ListedExamination]:
     column = examinations.c
-    query = select(examinations, *IDENTITY).select_from(
-        examinations.join(pregnancies).join(patients)
-    )
-    if hers := _matching(search):
-        # Patients first: a rare name must not cost a look-up for each examination.
-        query = query.where(column.pregnancy_id.in_(select(pregnancies.c.id).where(*hers)))
+    wanted = _matching(db, search, column.pregnancy_id)
     if unsigned:
         changed = column.signed_revision.is_distinct_from(column.revision)
-        query = query.where(changed | (column.state != "ready"))
-    query = query.order_by(column.urgency.desc(), column.day.desc(), column.created_at.desc())
+        wanted.append(changed | (column.state != "ready"))
+    order = column.urgency.desc(), column.day.desc(), column.created_at.desc()
+    # The page is chosen before the join, so that skipped rows cost no look-ups.
+    chosen = select(examinations).where(*wanted).order_by(*order)
+    shown = chosen.limit(PAGE).offset(page * PAGE).subquery()
+    query = select(shown, *IDENTITY).select_from(shown.join(pregnancies).join(patients))
+    order = shown.c.urgency.desc(), shown.c.day.desc(), shown.c.created_at.desc()
     return [
         ListedExamination(
             **_listed(row, "pregnancy_id", "fetus", "ga_days", "grams", "centile"),
             status=status_of(row.state, row.revision, row.signed_revision),
         )
-        for row in db.execute(query.limit(PAGE).offset(page * PAGE))
+        for row in db.execute(query.order_by(*order))
     ]
 
 
 def list_pregnancies(db: Connection, search: str = "", *, page: int = 0) -> list[ListedPregnancy]:
-    query = select(pregnancies, *IDENTITY).join(patients).where(*_matching(search))
+    query = select(pregnancies, *IDENTITY).join(patients)
+    query = query.where(*_matching(db, search, pregnancies.c.id))
     query = query.order_by(pregnancies.c.urgency.desc(), pregnancies.c.day.desc())
     rows = db.execute(query.limit(PAGE).offset(page * PAGE)).all()
     of = examinations.c.pregnancy_id
@@ -83,11 +84,18 @@ def list_pregnancies(db: Connection, search: str = "", *, page: int = 0) -> list
     return [ListedPregnancy(**_listed(row, "edd"), examinations=counts[row.id]) for row in rows]
 
 
-def _matching(search: str) -> list[ColumnElement[bool]]:
+def _matching(db: Connection, search: str, pregnancy: Column[str]) -> list[ColumnElement[bool]]:
     """Every word must be part of her name, ID or date of birth."""
-    named = patients.alias()
+    named, hers = patients.alias(), pregnancies.alias()
     words = [func.instr(named.c.search, word) > 0 for word in fold(search).split()[:MOST_WORDS]]
-    return [pregnancies.c.patient_id.in_(select(named.c.id).where(*words))] if words else []
+    if not words:
+        return []
+    # A few patients are quickest fetched and sorted. With many, a walk down the list soon ends.
+    found = db.scalars(select(named.c.id).where(*words).limit(_FEW)).all()
+    if len(found) < _FEW:
+        return [pregnancy.in_(select(hers.c.id).where(hers.c.patient_id.in_(found)))]
+    theirs = select(hers.c.id).select_from(hers.join(named))
+    return [theirs.where(hers.c.id == pregnancy, *words).exists()]
 
 
 def _listed(row: Row[Any], *more: str) -> dict[str, Any]:
