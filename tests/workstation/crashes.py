@@ -1,9 +1,10 @@
 """Kill the workstation amid uploads, DICOM and signatures, then look for what it promised."""
 
+import multiprocessing
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import count
 from typing import NamedTuple
@@ -14,7 +15,9 @@ import numpy as np
 from pydicom import dcmread
 from pydicom.uid import ExplicitVRLittleEndian, UltrasoundImageStorage
 from pynetdicom import AE
-from workstation.rig import Server, dicom, eventually, free_port
+from workstation.rig import Desk, dicom, eventually, free_port
+
+from gravida.workstation.server import serve
 
 
 class Outcome(NamedTuple):
@@ -24,29 +27,50 @@ class Outcome(NamedTuple):
     lost: list[str]
 
 
+@contextmanager
+def _serving(folder):
+    """The real server in its own process, forked from one that has done the slow imports."""
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["gravida.workstation.server"])
+    announced, announce = processes.Pipe(duplex=False)
+    options = {"port": 0, "on_listening": announce.send}
+    (process := processes.Process(target=serve, args=[folder], kwargs=options)).start()
+    announce.close()
+    try:
+        with httpx.Client(base_url=announced.recv(), timeout=120, trust_env=False) as http:
+            try:
+                yield Desk(http), process
+            finally:
+                process.kill()
+    finally:
+        process.join()
+
+
 def survive_kills(folder, kills):
     port, rng = free_port(), random.Random(0)
     uploads, received, signed = [], [], []
     for turn in range(kills):
-        with ThreadPoolExecutor(3) as pool, Server(folder) as server:
+        with ThreadPoolExecutor(3) as pool, _serving(folder) as (desk, process):
+
+            def under_way(done, *work):
+                before, job = len(done), pool.submit(*work, done)
+                eventually(lambda: len(done) > before or job.done())
+                return job
+
             receiver = {"ae_title": "GRAVIDA", "port": port, "scanners": ["127.0.0.1"]}
-            server.desk.call("PUT", "/api/settings/dicom", json={"receiver": receiver})
-            examination = server.desk.typed(identifier=f"SIGNED-{turn}")
-            before = [len(done) for done in (uploads, received, signed)]
+            desk.call("PUT", "/api/settings/dicom", json={"receiver": receiver})
             jobs = [
-                pool.submit(_upload, server.desk, turn, uploads),
-                pool.submit(_send, port, turn, received),
-                pool.submit(_sign, server.desk, examination, signed),
+                under_way(signed, _sign, desk, desk.typed(identifier=f"SIGNED-{turn}")),
+                under_way(received, _send, port, turn),
+                under_way(uploads, _upload, desk, turn),
             ]
-            pairs = list(zip((uploads, received, signed), before, strict=True))
-            eventually(lambda pairs=pairs: all(len(done) > n for done, n in pairs))
-            time.sleep(rng.uniform(0, 0.2))
+            time.sleep(rng.uniform(0, 0.15))
             assert not [job.exception() for job in jobs if job.done()], "a job ended early"
-            server.process.kill()
+            process.kill()
             for job in jobs:
                 job.result()
-    with Server(folder) as server:
-        lost = list(_lost(server.desk, folder, uploads, received, signed))
+    with _serving(folder) as (desk, _):
+        lost = list(_lost(desk, folder, uploads, received, signed))
     return Outcome(len(uploads), len(received), len(signed), lost)
 
 

@@ -1,7 +1,9 @@
+import gzip
 import shutil
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -83,6 +85,8 @@ def test_a_backup_restores_everything_privately(desk, store, tmp_path, cli):
     (examination,) = desk.upload(study(["femur"]))
     desk.sign(examination)
     (store.folder / "reader-study" / "votes.json").touch(0o600)
+    (store.folder / "intakes" / "late").mkdir(0o700)
+    (store.folder / "intakes" / "late" / "1.dcm").touch(0o600)
     assert cli("backup", tmp_path / "backup.zip", "--data", store.folder).returncode == 0
     assert cli("restore", tmp_path / "backup.zip", "--data", tmp_path / "new").returncode == 0
     with closing(Store(tmp_path / "new")) as restored:
@@ -91,6 +95,7 @@ def test_a_backup_restores_everything_privately(desk, store, tmp_path, cli):
         assert again.http.get(
             f"/api/examinations/{examination}/frame?file=femur.dcm&frame=0"
         ).is_success
+    assert not (tmp_path / "new" / "intakes" / "late").exists()
     assert (tmp_path / "new" / "reader-study" / "votes.json").exists()
     assert [path for path in tmp_path.rglob("*") if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 
@@ -138,3 +143,21 @@ def test_a_database_that_cannot_grow_is_not_damaged(desk, store):
 def test_nothing_acknowledged_is_lost_to_a_kill(tmp_path):
     outcome = survive_kills(tmp_path, 1)
     assert outcome.lost == [] and min(outcome[:3]) > 0
+
+
+def test_what_the_first_release_stored_opens_and_can_be_edited(tmp_path):
+    """The dump is of simulated data. Never make it again: add a migration instead."""
+    dump = gzip.decompress(Path(__file__).with_name("first_release.sql.gz").read_bytes())
+    with closing(sqlite3.connect(tmp_path / DATABASE)) as database:
+        database.executescript(dump.decode())
+    with closing(Store(tmp_path)) as store:
+        desk = Desk(TestClient(create_app(store), base_url="http://localhost"))
+        (row,) = desk.listed(search="nuria")
+        url = f"/examinations/{row['id']}"
+        assert row["status"] == "signed" and "femur.dcm" in desk.http.get(f"{url}?tab=patient").text
+        edited = desk.edit(row["id"], "dates", ga="29+0")
+        assert (edited["biometry"]["fl"]["mm"], edited["mother"]["vitals"]["pulse"]) == (50.2, 80)
+        assert edited["evidence"]["ctg"]["level"] == "normal"
+        signed = desk.http.get(f"{url}/report?version=1").text
+        assert "28+0 weeks" in signed and "Signed by A Clinician" in signed
+        assert desk.call("GET", "/api/settings/dicom")["pacs"]["port"] == 104

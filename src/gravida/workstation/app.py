@@ -103,7 +103,9 @@ def _refusal(request: HTTPConnection, error: Exception) -> Response:
         status, detail = 422, f"{field}: {fault['msg']}."
     elif isinstance(error, OSError):
         log_failure(error)
-    if request.scope["type"] == "websocket" or request.url.path.startswith("/api/"):
+    # A download is a link into the API, and whoever followed it should see a page.
+    is_page = request.headers.get("sec-fetch-dest") == "document"
+    if request.url.path.startswith("/api/") and not is_page:
         return JSONResponse({"detail": detail}, status)
     if isinstance(error, NotLoggedInError):
         return RedirectResponse("/login", 303)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from gravida.anatomy import Plane
 from gravida.assessment import record
-from gravida.assessment.corrections import PLANE_OF, Correction, SetConcept, SetScale
+from gravida.assessment.corrections import PLANE_OF, Accept, Correction, SetConcept, SetScale
 from gravida.assessment.evidence import read_examination
 from gravida.assessment.record import Evidence
 from gravida.imaging.examinations import Examination, SetAside
@@ -98,7 +98,14 @@ def _with_scan(old: Makings, seen: Evidence) -> Makings:
     touched = {*old.choices.frames, *map(plane_of, old.inputs.corrections)}
     earlier = old.evidence.scan.planes if old.evidence.scan else {}
     kept = {plane: sighting for plane, sighting in earlier.items() if plane in touched}
+    if seen.scanner != old.evidence.scanner:
+        # What was accepted may have been the scanner's earlier value.
+        others = (one for one in old.inputs.corrections if not isinstance(one, Accept))
+        old = old.entering(corrections=tuple(others))
     if seen.scan and kept:
+        for plane in kept.keys() & seen.scan.planes.keys():
+            # The new files may be what shows a second fetus.
+            kept[plane] = kept[plane].model_copy(update={"doubts": seen.scan.planes[plane].doubts})
         scan = seen.scan.model_copy(update={"planes": seen.scan.planes | kept})
         seen = seen.model_copy(update={"scan": scan})
     ctg_model = {kind: files for kind, files in old.evidence.models.items() if kind == "ctg"}

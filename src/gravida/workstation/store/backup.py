@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete, select, update
 
 from gravida.errors import InputError, UsageError
 from gravida.files import writing_to
@@ -18,7 +18,7 @@ from gravida.workstation.store.accounts import User
 from gravida.workstation.store.database import DATABASE, KEPT_FOLDERS, Store, log, new_id
 from gravida.workstation.store.disk import check_room, flush, scratch
 from gravida.workstation.store.intakes import files_in
-from gravida.workstation.store.tables import intakes, logins
+from gravida.workstation.store.tables import examinations, intakes, logins
 
 _CHUNK = 2**20
 
@@ -99,6 +99,12 @@ def restore(archive: Path, folder: Path) -> None:
                 db.execute(delete(logins))
                 unfinished = intakes.c.state == "open"
                 db.execute(update(intakes).where(unfinished).values(state="waiting"))
+                # What came while the backup was being made has no row, so nobody could delete it.
+                for table in (intakes, examinations):
+                    known = set(db.scalars(select(table.c.id)))
+                    for late in (draft / table.name).iterdir():
+                        if late.name not in known:
+                            shutil.rmtree(late)
                 log(db, User().who, "restored")
             if folder.exists():
                 folder.rmdir()
