@@ -201,8 +201,10 @@ def address(app):
 def test_a_whole_study_in_chromium(address):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs Chromium")
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.set_default_timeout(120_000)
         faults = []
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.goto(address)

@@ -9,12 +9,17 @@ from typing import NamedTuple
 from gravida.imaging.examinations import _PATIENT_IN_NAME, _home
 from gravida.imaging.survey import _LITTER, Entry
 
+_LARGEST_STILL_BYTES = 4_000_000
+
 
 class Listed(NamedTuple):
     """`name` is relative to the archive. `stamp` changes when the file does."""
 
     name: str
     stamp: str
+
+    def is_large(self) -> bool:
+        return int(self.stamp.partition(" ")[0] or 0) > _LARGEST_STILL_BYTES
 
 
 class Kin(NamedTuple):

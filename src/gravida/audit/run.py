@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gravida.audit import jobs
-from gravida.audit.archive import list_files
+from gravida.audit.archive import Listed, list_files
 from gravida.audit.credit import audited
 from gravida.audit.findings import Findings, Refused
 from gravida.audit.ledger import Ledger, open_ledger
@@ -56,7 +56,8 @@ def audit(
     with open_ledger(out, basis=setting.basis) as ledger:
         found = Findings(*ledger.take_stock(list_files(archive, without=out)))
         on_progress(done := found.reused, found.files)
-        for files in workers.run(partial(jobs.score_file, setting), ledger.unscored()):
+        score = partial(jobs.score_file, setting)
+        for files in workers.run(score, ledger.unscored(), is_long=Listed.is_large):
             ledger.add_files((file, new or FileResult(refusal=_CRASHED)) for file, new in files)
             on_progress(done := done + len(files), found.files)
         ledger.sort_into_parts()

@@ -16,7 +16,6 @@ from concurrent.futures import (
 )
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
-from itertools import islice
 from typing import Any, TypeVar
 
 from gravida.errors import GravidaError, InputError, UsageError
@@ -39,16 +38,20 @@ class Workers:
         self._executor = start()
 
     def run(
-        self, work: Callable[[Job], Result], jobs: Iterable[Job]
+        self,
+        work: Callable[[Job], Result],
+        jobs: Iterable[Job],
+        *,
+        is_long: Callable[[Job], bool] = lambda job: False,
     ) -> Iterator[list[tuple[Job, Result | None]]]:
         """Finished batches in any order. A job that kills every worker that it meets gives None.
 
         Only a few batches are under way at once, so `jobs` may be of any length.
         """
-        waiting = iter(jobs)
+        waiting = _batches(jobs, is_long)
         running: dict[Future[list[Result]], list[Job]] = {}
         while True:
-            while len(running) < 2 * self._count() and (batch := list(islice(waiting, _BATCH))):
+            while len(running) < 2 * self._count() and (batch := next(waiting, None)):
                 running[self._submit(work, batch)] = batch
             if not running:
                 return
@@ -92,6 +95,18 @@ class Workers:
         return isinstance(future.exception(), self._lost)
 
 
+def _batches(jobs: Iterable[Job], is_long: Callable[[Job], bool]) -> Iterator[list[Job]]:
+    """A long job ends its batch, or a few recordings would all wait for one worker."""
+    batch: list[Job] = []
+    for job in jobs:
+        batch.append(job)
+        if len(batch) == _BATCH or is_long(job):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
 def _each(work: Callable[[Job], Result], batch: Sequence[Job]) -> list[Result]:
     return [work(job) for job in batch]
 
@@ -108,9 +123,9 @@ def local_workers(count: int = CORES) -> Iterator[Workers]:
 
 
 def _settle_in() -> None:
-    """Take one core, leave Ctrl-C to the parent, and do not outlive it."""
+    """Take one core, stop silently on Ctrl-C, and do not outlive the parent."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Once glibc has freed a block this large, it reuses memory for smaller ones (mallopt(3)).
     # Otherwise every picture's buffers are fresh pages, which cost as much as decoding it.
     bytes(30_000_000)
