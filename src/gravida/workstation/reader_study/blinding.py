@@ -35,7 +35,8 @@ def blind(*pair: Original) -> list[Pixels]:
     framed = [letterboxed(picture, one.aspect) for picture, one in zip(toned, pair, strict=True)]
     width = round(_RESAMPLED * min(WIDTH, *(picture.shape[1] for picture in framed)))
     coarse = width, round(width * HEIGHT / WIDTH)
-    return [resized(cv2.resize(one, coarse, interpolation=cv2.INTER_AREA)) for one in framed]
+    small = (cv2.resize(one, coarse, interpolation=cv2.INTER_AREA) for one in framed)
+    return [resized(np.asarray(one, np.uint8)) for one in small]
 
 
 def letterboxed(picture: Pixels, aspect: float) -> Pixels:
