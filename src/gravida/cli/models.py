@@ -9,6 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gravida.cli.options import AsJson, Model, echo
+from gravida.cli.train_screening import (
+    SHARED,
+    WEIGHTS,
+    Backbone,
+    Images,
+    LossWeights,
+    evaluate_screening,
+    recipe_of,
+    train_screening,
+)
 from gravida.errors import UsageError
 
 if TYPE_CHECKING:
@@ -17,10 +27,12 @@ if TYPE_CHECKING:
 
 STEPS = 12_000
 FINE_TUNING_STEPS = 600
+STUDY_STEPS = 120
 
 
 class Part(StrEnum):
     OBSERVER = "observer"
+    SCREENING = "screening"
     CTG = "ctg"
     MATERNAL = "maternal"
 
@@ -49,7 +61,9 @@ def train(
     steps: Annotated[
         int | None,
         typer.Option(
-            min=1, help=f"Batches of 20 images: {STEPS}, or {FINE_TUNING_STEPS} with --labels."
+            min=1,
+            help=f"Batches of 20 images: {STEPS}, or {FINE_TUNING_STEPS} with --labels. "
+            "With screening alone, its batches of pairs.",
         ),
     ] = None,
     labels: Annotated[
@@ -72,9 +86,13 @@ def train(
             "--keep-encoder", help="Rebuild only what depends on the encoder (that of --model)."
         ),
     ] = False,
+    images: Images = None,
+    backbone: Backbone = SHARED,
+    loss_weights: LossWeights = WEIGHTS,
     model: Model = None,
 ) -> None:
     """Fine-tune on your labels, or rebuild the models from public data. Run again to resume."""
+    parts = _screening_only(parts, images, backbone, loss_weights)
     if labels:
         if set(parts or ()) - {Part.OBSERVER} or topology_steps or calibration != "percentile":
             raise UsageError(
@@ -87,13 +105,13 @@ def train(
         return
     if check or replay:
         raise UsageError("--check and --replay need --labels.")
-    _existing(data)
+    # A hospital's own images are enough by themselves.
+    public = None if images and data == _DEFAULT_DATA and not data.is_dir() else _existing(data)
+    recipe = recipe_of(backbone, loss_weights, steps if parts == [Part.SCREENING] else None)
 
     from gravida.bundles.manifest import open_bundle
-    from gravida.training.parts import observer_figures, require_training_extra, with_results
-
-    require_training_extra()
     from gravida.training import ctg, maternal, observer
+    from gravida.training.parts import observer_figures, with_results
     from gravida.training.public_data import public_labels
 
     for part in [part for part in Part if part in (parts or Part)]:
@@ -109,10 +127,23 @@ def train(
                 encoder=open_bundle(part, model) if keep_encoder else None,
             )
             bundle = with_results(bundle, list(observer_figures(every, bundle.folder)))
+            model = out
+        elif part is Part.SCREENING:
+            bundle = train_screening(public, images, out / part, model, seed, recipe)
         else:
             bundle = (ctg if part is Part.CTG else maternal).train(data, out / part, seed=seed)
         _show(part, bundle.manifest.results, as_json=False)
         typer.echo(f"Wrote {bundle.folder}", err=True)
+
+
+def _screening_only(
+    parts: list[Part] | None, images: Path | None, backbone: str, loss_weights: str
+) -> list[Part] | None:
+    if (images, backbone, loss_weights) == (None, SHARED, WEIGHTS):
+        return parts
+    if set(parts or ()) - {Part.SCREENING}:
+        raise UsageError("--images, --backbone and --loss-weights are for screening alone.")
+    return [Part.SCREENING]
 
 
 def checked_labels(folder: Path) -> "list[Label]":
@@ -182,6 +213,9 @@ def evaluate(
         Literal["test", "validation"],
         typer.Option(help="For image models. Compare settings on validation, never on test."),
     ] = "test",
+    images: Images = None,
+    backbone: Backbone = SHARED,
+    loss_weights: LossWeights = WEIGHTS,
     model: Model = None,
     as_json: AsJson = False,
 ) -> None:
@@ -189,11 +223,18 @@ def evaluate(
     from gravida.training.parts import observer_figures, require_training_extra
     from gravida.training.public_data import public_labels
 
-    _existing(data)
-    for part in parts or Part:
+    parts = _screening_only(parts, images, backbone, loss_weights)
+    if not images:
+        _existing(data)
+    if split != "test" and Part.SCREENING in (parts or ()):
+        raise UsageError("Screening sets its threshold on validation, so it has no such split.")
+    for part in parts or [one for one in Part if split == "test" or one is not Part.SCREENING]:
         figures: Iterable[Figure]
         if part is Part.OBSERVER:
             figures = observer_figures(public_labels(data), model, split)
+        elif part is Part.SCREENING:
+            recipe = recipe_of(backbone, loss_weights, STUDY_STEPS)
+            figures = evaluate_screening(data, images, model, recipe)
         else:
             require_training_extra()
             from gravida.training import ctg, maternal
