@@ -66,6 +66,12 @@ def test_overruling_any_criterion_turns_the_verdict_and_keeps_the_models_value(p
         assert bad.concepts[name].model_value == original.concepts[name].value
 
 
+@pytest.mark.parametrize("plane", PLANES)
+def test_being_in_view_and_large_is_not_enough(plane):
+    values = dict.fromkeys(CRITERIA[plane]) | {"in_view": 1.0, "magnification": 1.0}
+    assert not load_inspector().predictor.judge(plane, values).standard
+
+
 def test_an_unknown_criterion_is_refused_with_the_known_ones():
     with pytest.raises(UsageError, match=r"no criterion 'csp'.*left_end"):
         inspected("femur").overrule("csp", met=True, predictor=load_inspector().predictor)

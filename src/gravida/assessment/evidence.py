@@ -19,7 +19,7 @@ from gravida.messages import Message
 from gravida.planes.capture import Survey, survey
 from gravida.planes.inspector import Inspection, load_inspector
 
-_CAPTURE_PIXELS, _RUNNER_UP_PIXELS, _JPEG_QUALITY = 960, 480, 85
+CAPTURE_PIXELS, _RUNNER_UP_PIXELS, _JPEG_QUALITY = 960, 480, 85
 
 
 def read_examination(
@@ -58,14 +58,16 @@ def read_examination(
             files=[names[file] for file in images],
             frames=seen.frames,
             planes={
-                plane: Sighting(best=_shot(found, names, _CAPTURE_PIXELS), captured=False)
+                plane: Sighting(best=shot_of(found, names, CAPTURE_PIXELS), captured=False)
                 for plane, found in seen.nearest.items()
             }
             | {
                 plane: Sighting(
-                    best=_shot(capture.best, names, _CAPTURE_PIXELS),
+                    best=shot_of(capture.best, names, CAPTURE_PIXELS),
                     captured=True,
-                    runners_up=[_shot(one, names, _RUNNER_UP_PIXELS) for one in capture.runners_up],
+                    runners_up=[
+                        shot_of(one, names, _RUNNER_UP_PIXELS) for one in capture.runners_up
+                    ],
                     pooled=capture.pooled,
                     doubts=capture.doubts,
                 )
@@ -102,7 +104,7 @@ def short_names(files: Iterable[Path]) -> dict[Path, str]:
     return names
 
 
-def _shot(found: Inspection, names: Mapping[Path, str], longest: int) -> Shot:
+def shot_of(found: Inspection, names: Mapping[Path, str], longest: int) -> Shot:
     picture = found.area.cut(found.source.grey)
     shrink = min(1, longest / max(picture.shape))
     size = [max(1, round(side * shrink)) for side in picture.shape[::-1]]

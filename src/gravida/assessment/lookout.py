@@ -70,7 +70,7 @@ def subject_of(found: Inspection, inspector: Inspector, *, head: bool = False) -
 class _Ranked(Candidate):
     @property
     def merit(self) -> tuple[bool, bool, float]:
-        return False, False, self.smoothed
+        return False, False, self.score
 
 
 class Lookout:
@@ -87,7 +87,7 @@ class Lookout:
             # The operator chose every still, so of too many the most suspect are kept.
             size, rank = _HEAD_STILLS, seen.maps[CHANNEL["lesion"]].max()
         shortlist = self._kept.setdefault((anatomy, still), Shortlist(size, 0 if still else 1))
-        shortlist.offer(_Ranked(found, float(rank)))
+        shortlist.offer(_Ranked(found, 0, float(rank)))
 
     def candidates(self, seen: Survey) -> list[Inspection]:
         """A recording's doubtful heads count only if it has no clear one: sweeps are oblique."""

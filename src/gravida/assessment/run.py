@@ -179,7 +179,7 @@ def _check(found: Found, inputs: Inputs, ctg: Ctg | None, maternal: Path | None)
     if (count := len(found.examinations)) < 2:
         return
     of_mother |= {"dates": inputs.dates != Dates(), "labour": inputs.in_labour is not None}
-    twins = _share_a_mother(found.examinations)
+    twins = share_a_mother(found.examinations)
     if given := [name for name, used in (of_fetus | ({} if twins else of_mother)).items() if used]:
         raise UsageError(
             f"The paths hold {count} {'fetuses' if twins else 'examinations'}, and these can "
@@ -187,7 +187,7 @@ def _check(found: Found, inputs: Inputs, ctg: Ctg | None, maternal: Path | None)
         )
 
 
-def _share_a_mother(found: Sequence[Examination]) -> bool:
+def share_a_mother(found: Sequence[Examination]) -> bool:
     def visit(examination: Examination) -> Hashable:
         if examination.study.patient_id or not (examination.images and examination.fetus):
             return examination.study

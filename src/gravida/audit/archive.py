@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gravida.imaging.examinations import _PATIENT_IN_NAME, _home
-from gravida.imaging.survey import _LITTER, Entry
+from gravida.imaging.examinations import PATIENT_IN_NAME, home_of
+from gravida.imaging.survey import LITTER, Entry
 
 _LARGEST_STILL_BYTES = 4_000_000
 
@@ -45,7 +45,7 @@ def list_files(archive: Path, *, without: Path) -> Iterator[Listed]:
             with os.scandir(archive / folder) as entries:
                 for entry in entries:
                     # A DICOMDIR only lists files that the walk finds anyway.
-                    if _LITTER.fullmatch(entry.name) or entry.name.upper() == "DICOMDIR":
+                    if LITTER.fullmatch(entry.name) or entry.name.upper() == "DICOMDIR":
                         continue
                     if os.path.isdir(entry):  # noqa: PTH112 (the others raise on a bad link)
                         subfolders.append(f"{folder}{entry.name}/")
@@ -57,16 +57,16 @@ def list_files(archive: Path, *, without: Path) -> Iterator[Listed]:
 
 
 def kin_of(entry: Entry, archive: Path) -> Kin:
-    home = os.path.relpath(_home(entry), archive)
+    home = os.path.relpath(home_of(entry), archive)
     if study := entry.study:
         return Kin(digest(study.patient_id, study.date, study.study_uid), digest(home), "dicom")
-    numbered = _PATIENT_IN_NAME.search(entry.file.stem)
+    numbered = PATIENT_IN_NAME.search(entry.file.stem)
     kind = "numbered" if numbered else "loose"
     return Kin(digest(home, numbered and numbered[1]), digest(home), kind)
 
 
 def patient_in_name(name: str) -> str | None:
-    numbered = _PATIENT_IN_NAME.search(Path(name).stem)
+    numbered = PATIENT_IN_NAME.search(Path(name).stem)
     return numbered[0] if numbered else None
 
 

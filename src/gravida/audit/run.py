@@ -27,7 +27,7 @@ from gravida.audit.tally import BY
 from gravida.audit.workers import Workers
 from gravida.errors import InputError, UsageError
 from gravida.files import replacing, writing_to
-from gravida.imaging.examinations import _WHOSE
+from gravida.imaging.examinations import WHOSE
 from gravida.messages import Message, say
 
 PAGE = "audit.html"
@@ -98,7 +98,7 @@ def _add_up(ledger: Ledger, roster: Roster, found: Findings, sheets: Sheets) -> 
             found.refused.append(Refused(file, reason))
 
     for name, result in ledger.in_no_part():
-        set_aside(name, result.refusal or _WHOSE, skipped=result.skipped)
+        set_aside(name, result.refusal or WHOSE, skipped=result.skipped)
     for part, grouped in ledger.parts():
         grouped = grouped or PartResult(refusals=dict.fromkeys(range(len(part.files)), _CRASHED))
         for one in (one for visit in grouped.visits for one in audited(part, visit, roster)):

@@ -35,7 +35,7 @@ def inspect(
     from gravida.imaging.refusals import SkippedFileError, UnusableFileError
     from gravida.planes.stream import inspect as inspect_frames
 
-    files = list(_files(paths))
+    files = list(files_in(paths))
     if video and video.suffix.lower() != ".mp4":
         raise UsageError(f"--video must end in .mp4; got {video.name!r}.")
     if video and video.resolve() in {file.resolve() for file in files}:
@@ -77,7 +77,7 @@ def inspect(
         raise typer.Exit(1)
 
 
-def _files(paths: list[Path]) -> Iterator[Path]:
+def files_in(paths: list[Path]) -> Iterator[Path]:
     from gravida.imaging.survey import survey
 
     for path in paths:

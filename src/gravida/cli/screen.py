@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gravida.cli.inspect import _files
+from gravida.cli.inspect import files_in
 from gravida.cli.options import AsJson, Model, PixelSize, echo, text_option
 from gravida.cli.pregnancy import Ga
 from gravida.errors import InputError
@@ -59,7 +59,7 @@ def screen(
             echo(f"{error.path}: {error.reason}", err=True)
 
     results = Screen(model).frames(
-        list(_files(paths)),
+        list(files_in(paths)),
         examples,
         pixel_size=pixel_size,
         ga_days=ga_days,

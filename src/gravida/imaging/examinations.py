@@ -19,9 +19,9 @@ from gravida.messages import Message, say
 _BY_KIND = re.compile(
     r"(image|still|picture|video|clip|cine|loop|movie)s?|head|abdomen|femur", re.I
 )
-_PATIENT_IN_NAME = re.compile(r"(?<![a-z])(?:patiente?|paciente|pat)[ _-]*0*(\d+)", re.I)
+PATIENT_IN_NAME = re.compile(r"(?<![a-z])(?:patiente?|paciente|pat)[ _-]*0*(\d+)", re.I)
 
-_WHOSE = say(
+WHOSE = say(
     "The file carries no identity and lies among several examinations. "
     "Move it to a folder with only the files of its own examination."
 )
@@ -87,7 +87,7 @@ def _visits(entries: Sequence[Entry]) -> tuple[list[list[Entry]], list[Entry]]:
 
     for entry in entries:
         if entry.study and not _is_unusable(entry):
-            key, home = _identity(entry, entry.study), _home(entry)
+            key, home = _identity(entry, entry.study), home_of(entry)
             visits[key].append(entry)
             inside[home].add(key)
             for folder in (home, *home.parents):
@@ -96,11 +96,11 @@ def _visits(entries: Sequence[Entry]) -> tuple[list[list[Entry]], list[Entry]]:
     for entry in entries:
         if entry.study or entry.refusal:
             continue
-        home = _home(entry)
+        home = home_of(entry)
         if len(below[home]) > 1:
-            strays.append(replace(entry, refusal=UnusableFileError(entry.file, _WHOSE)))
+            strays.append(replace(entry, refusal=UnusableFileError(entry.file, WHOSE)))
             continue
-        numbered = None if entry.chosen else _PATIENT_IN_NAME.search(entry.file.stem)
+        numbered = None if entry.chosen else PATIENT_IN_NAME.search(entry.file.stem)
         key = (home, numbered[1] if numbered else None)
         if below[home] & inside[home] and not numbered:
             (key,) = below[home]
@@ -113,7 +113,7 @@ def _visits(entries: Sequence[Entry]) -> tuple[list[list[Entry]], list[Entry]]:
         if entry.study and entry.study.study_uid:
             owners = {_identity(entry, entry.study)} & visits.keys()
         else:
-            owners = inside[_home(entry)]
+            owners = inside[home_of(entry)]
         # With one visit there is no other that the user can have meant the file for.
         owners = set(visits) if len(visits) == 1 else owners
         (visits[next(iter(owners))] if len(owners) == 1 else strays).append(entry)
@@ -123,11 +123,11 @@ def _visits(entries: Sequence[Entry]) -> tuple[list[list[Entry]], list[Entry]]:
 def _identity(entry: Entry, study: Study) -> Hashable:
     # Not the UID alone: converters and anonymisers give many patients the same one.
     patient = study.patient_id, (study.patient_name or "").casefold(), study.birth_date
-    visit = study.study_uid or (_home(entry), study.study_id, study.accession, study.time)
+    visit = study.study_uid or (home_of(entry), study.study_id, study.accession, study.time)
     return patient, study.date, visit
 
 
-def _home(entry: Entry) -> Path:
+def home_of(entry: Entry) -> Path:
     folder = Path(os.path.realpath(entry.file.parent))
     return folder.parent if _BY_KIND.fullmatch(folder.name) else folder
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_FILES = 200_000
 OWN_MANUFACTURER = "Gravida"
 
-_LITTER = re.compile(
+LITTER = re.compile(
     r"\..*|__MACOSX|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found|LOST\.DIR"
     r"|(eh)?thumbs\.db|desktop\.ini|autorun\.inf",
     re.IGNORECASE,
@@ -85,8 +85,8 @@ def _walk(root: Path) -> Iterator[Entry]:
             subfolders.clear()
             continue
         visited.add(place)
-        subfolders[:] = sorted(name for name in subfolders if not _LITTER.fullmatch(name))
-        files += [Path(folder, name) for name in names if not _LITTER.fullmatch(name)]
+        subfolders[:] = sorted(name for name in subfolders if not LITTER.fullmatch(name))
+        files += [Path(folder, name) for name in names if not LITTER.fullmatch(name)]
         if len(files) + len(visited) > MAX_FILES:
             reason = say(
                 "The folder holds more than the {limit} files allowed. Choose a smaller one.",

@@ -182,6 +182,10 @@ _BY_PLANE: dict[Plane, tuple[Criterion, ...]] = {
     "femur": _FEMUR,
 }
 CRITERIA = {plane: {c.name: c for c in criteria} for plane, criteria in _BY_PLANE.items()}
+CALIPER_CRITERIA = {
+    plane: [criterion.name for criterion in criteria if criterion.on_outline]
+    for plane, criteria in _BY_PLANE.items()
+}
 # The order of the predictor's inputs.
 SLOTS = {
     key: slot

@@ -9,7 +9,7 @@ from gravida.anatomy import Plane
 from gravida.geometry import Floats
 from gravida.observer.observer import softmax
 from gravida.planes.conceiver import layers, perceptron
-from gravida.planes.criteria import MET_FROM, SLOTS
+from gravida.planes.criteria import CALIPER_CRITERIA, MET_FROM, SLOTS
 
 PlaneClass = Literal[
     "standard_head",
@@ -52,7 +52,10 @@ class Predictor:
         standard_class = class_of(plane, standard=True)
         confidence = float(odds[:3].sum())
         # Whatever was learned, a plane with an unmet criterion is never called standard.
-        weakest = min((value for value in values.values() if value is not None), default=0.0)
+        # Nor is one whose calipers were not judged at all.
+        assessed = {name: value for name, value in values.items() if value is not None}
+        judged = plane and assessed.keys() & CALIPER_CRITERIA[plane]
+        weakest = min(assessed.values()) if judged else 0.0
         if weakest < MET_FROM:
             confidence = min(confidence, weakest)
             odds[:3] = 0

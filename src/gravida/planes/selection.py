@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from gravida.anatomy import PLANES, Plane
+from gravida.anatomy import Plane
+from gravida.planes.criteria import CALIPER_CRITERIA
 from gravida.planes.inspector import Inspection
+from gravida.planes.reading import Reading
 
 WINDOW = 10
 _BEFORE = WINDOW // 2
@@ -16,10 +18,14 @@ _USUAL_RATE = 25
 
 
 class Candidate(NamedTuple):
-    """`smoothed` is the mean confidence in this plane over the frames around this one."""
+    """`smoothed` is the mean confidence in this plane over the frames around this one.
+
+    `score` ranks good frames, whose confidence is all near 1, by how clear and large they are.
+    """
 
     found: Inspection
     smoothed: float
+    score: float
 
     @property
     def good(self) -> bool:
@@ -27,12 +33,10 @@ class Candidate(NamedTuple):
 
     @property
     def merit(self) -> tuple[bool, bool, float]:
-        # The frame's own confidence counts too, or a blurred one amid sharp ones could win.
-        score = self.smoothed + 0.25 * self.found.confidence
-        return self.good, self.found.scale is not None, score
+        return self.good, self.found.scale is not None, self.score
 
 
-def seconds_of(found: Inspection) -> float:
+def seconds_of(found: Reading) -> float:
     return found.frame / _USUAL_RATE if found.seconds is None else found.seconds
 
 
@@ -46,15 +50,27 @@ def smooth(frames: Iterable[list[Inspection]]) -> Iterator[list[Candidate]]:
         following = next(islice(recent, _BEFORE + 1, None))
         held = following and seconds_of(following[0]) - seconds_of(middle[0]) >= _HELD_SECONDS
         around = [middle] if held else [frame for frame in recent if frame]
-        yield [
-            Candidate(found, sum(_confidence(one, found.plane) for one in around) / len(around))
-            for found in middle
-        ]
+        yield [_candidate(found, around) for found in middle]
 
 
-def _confidence(panels: list[Inspection], plane: Plane | None) -> float:
-    same = (found.confidence for found in panels if found.anatomy == plane)
-    return max(same, default=0.0) if plane in PLANES else 0.0
+def _candidate(found: Inspection, around: list[list[Inspection]]) -> Candidate:
+    if not (plane := found.plane):
+        return Candidate(found, 0.0, 0.0)
+    alike = [
+        max(same, key=lambda one: one.confidence)
+        for panels in around
+        if (same := [one for one in panels if one.anatomy == plane])
+    ]
+    smoothed = sum(one.confidence for one in alike) / len(around)
+    quality = sum(_quality(one, plane) for one in alike) / len(around)
+    # The frame's own quality counts too, or a blurred one amid sharp ones could win.
+    return Candidate(found, smoothed, quality + 0.25 * _quality(found, plane))
+
+
+def _quality(found: Reading, plane: Plane) -> float:
+    clarity = min(found.concepts[name].value or 0 for name in CALIPER_CRITERIA[plane])
+    # A little of the confidence always counts, to rank frames whose calipers are all unclear.
+    return found.confidence * (0.05 + clarity * (found.concepts["magnification"].value or 0))
 
 
 class Shortlist:

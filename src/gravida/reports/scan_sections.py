@@ -184,7 +184,7 @@ def plane_sections(found: Assessment, render: Render) -> Iterator[Section]:
     figures = []
     for timeline in scan.timelines:
         captured = {
-            plane: seconds_of(capture)  # type: ignore[arg-type]
+            plane: seconds_of(capture)
             for plane, capture in found.captures.items()
             if capture and capture.file == timeline.file
         }

@@ -17,7 +17,7 @@ from gravida.training.concept_labels import Graded
 
 RANKING_MARGIN = 0.5
 _CONCEIVER_WIDTH, _PREDICTOR_WIDTH = 16, 256
-# With fewer examples than this on either side, a criterion stays "not assessed".
+# With fewer views than this on either side, a criterion stays "not assessed".
 LEAST_EXAMPLES = 10
 # Most criteria must all hold at once, so each false alarm costs more than a miss.
 _FALSE_ALARM_COST = 3

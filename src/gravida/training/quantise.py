@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from gravida.imaging.frame import Pixels
 from gravida.observer.canvas import HEIGHT, WIDTH
+from gravida.training.shortcuts import with_shortcuts
 
 Calibration = Literal["minmax", "percentile", "kl"]
 _METHODS = {
@@ -96,4 +97,5 @@ def quantise(
 
 
 def quantise_observer(onnx: bytes, canvases: Iterable[Pixels], calibration: Calibration) -> bytes:
-    return quantise(onnx, [{"grey": grey[None, None]} for grey in canvases], calibration)
+    feeds = [{"grey": grey[None, None]} for grey in canvases]
+    return with_shortcuts(quantise(onnx, feeds, calibration))

@@ -9,7 +9,7 @@ from sqlalchemy import delete
 
 from gravida.anatomy import Measure, Plane
 from gravida.assessment.corrections import Correction, SetConcept, SetScale
-from gravida.assessment.evidence import _CAPTURE_PIXELS, _shot, short_names
+from gravida.assessment.evidence import CAPTURE_PIXELS, short_names, shot_of
 from gravida.assessment.observations import parse_observations
 from gravida.assessment.record import Sighting
 from gravida.assessment.run import parse_measurements
@@ -287,7 +287,7 @@ def _sight(clinic: Clinic, examination: str, edit: ChooseFrame) -> tuple[Plane, 
     found = load_inspector(clinic.model).inspect(frame)
     if not found.plane or not found.calipers:
         raise UsageError("No head, abdomen or femur could be outlined in this frame.")
-    shot = _shot(found, short_names(images), _CAPTURE_PIXELS)
+    shot = shot_of(found, short_names(images), CAPTURE_PIXELS)
     return found.plane, Sighting(best=shot, captured=True)
 
 

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from gravida.assessment.record import SetAside
-from gravida.assessment.run import _share_a_mother
+from gravida.assessment.run import share_a_mother
 from gravida.assessment.scanner_report import with_reported_fetuses
 from gravida.imaging import examinations
 from gravida.imaging.examinations import Examination, Found, find_examinations
@@ -39,7 +39,7 @@ def file_intake(clinic: Clinic, intake: str) -> None:
     listings = [_listing(one, folder, missing) for one in found.examinations]
     if before.origin == "live":
         listings = [listing.model_copy(update={"notes": ()}) for listing in listings]
-    one_visit = len(listings) == 1 or _share_a_mother(found.examinations)
+    one_visit = len(listings) == 1 or share_a_mother(found.examinations)
     claimed = {file for listing in listings for file in listing.files}
     aside = [*_aside((*found.unusable, *found.skipped), folder), *missing]
     problems = [one for one in aside if one.file not in claimed]
