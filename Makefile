@@ -23,5 +23,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.everything: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[train,federate,cluster,dev]"
+	$(BIN)/pip install --quiet --editable ".[train,federate,cluster,narrate,dev]"
 	touch $@ .venv/.product
