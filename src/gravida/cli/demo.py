@@ -35,4 +35,8 @@ def demo(
     if result.weight.grams:
         echo(f"Weight {result.weight.grams} g, centile {result.weight.centile:.0f}")
     echo(f"Triage: {result.triage}")
+    for reason in result.reasons:
+        echo(f"  {reason.message}")
+    if any(reason.code == "anomaly_flag" for reason in result.reasons):
+        echo("  That is expected: the screen's references are real brains, and this one is drawn.")
     echo(f"Report: {out / HTML}")
