@@ -73,12 +73,12 @@ def test_a_library_covers_another_anatomy_only_with_normal_examples(screen, abdo
     for path in abdomens[:4]:
         found = screen.inspector.inspect(read_frame(path, 0), measure=False)
         grey, skin = found.source.grey.copy(), found.outline
-        cv2.fillConvexPoly(grey, skin.grown(0.45).points().astype(np.int32), 4)
+        grey[round(skin.y + 0.1 * skin.b) : round(skin.y + 0.7 * skin.b)] //= 8
         cv2.imwrite(str(tmp_path / f"{path.stem}.png"), grey)
         marked.append(tmp_path / f"{path.stem}.png")
-    library = add(screen, tmp_path / "library", marked, "cyst", view="abdomen")
+    library = add(screen, tmp_path / "library", marked, "shadow", view="abdomen")
     (shown,) = screen.frames(marked[:1], library)
-    assert (shown.result, shown.images[0].nearest[0].label) == ("not_assessed", "cyst")
+    assert (shown.result, shown.images[0].nearest[0].label) == ("not_assessed", "shadow")
     library = add(screen, library.folder, abdomens[4:], "normal")
     odd, usual = screen.frames([marked[0], abdomens[4]], library)
     assert (odd.result, usual.result) == ("unusual", "nothing_unusual")

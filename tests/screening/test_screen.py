@@ -117,14 +117,20 @@ def test_one_odd_still_among_many_good_ones_is_screened(screen, heads, cystic):
     assert Screening.model_validate_json(result.model_dump_json()) == result
 
 
-def test_a_head_that_is_taken_for_an_abdomen_is_screened(screen, cystic):
+def test_a_head_that_is_taken_for_a_chest_is_screened(screen, cystic):
     found = screen.inspector.inspect(read_frame(cystic[0], 0), measure=False)
-    odds = np.array([{"head": 0.3, "abdomen": 0.7}.get(name, 0) for name in ANATOMIES])
-    mistaken = {"anatomy": "abdomen", "observation": found.observation._replace(anatomy=odds)}
+    odds = np.array([{"head": 0.3, "thorax": 0.7}.get(name, 0) for name in ANATOMIES])
+    mistaken = {"anatomy": "thorax", "observation": found.observation._replace(anatomy=odds)}
     lookout = Lookout()
     seen = choose([[found.model_copy(update=mistaken)]], screen.inspector, lookout.offer)
     assert not seen.heads
     assert screen_examination(seen, lookout).result == "unusual"
+
+
+def test_the_operator_can_say_that_an_image_is_a_brain(cli, abdomens):
+    (line,) = lines(cli("screen", abdomens[0], "--brain", "--json"))
+    assert line["screened"] == ["brain"]
+    assert line["score"] is not None
 
 
 def test_no_head_is_not_assessed_but_a_short_femur_still_counts():

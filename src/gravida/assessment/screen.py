@@ -54,10 +54,18 @@ class Screen:
         self.fingerprint = hashlib.sha256(both.encode()).hexdigest()
 
     def image(
-        self, found: Inspection, library: Library | None = None, *, draw: bool = False
+        self,
+        found: Inspection,
+        library: Library | None = None,
+        *,
+        draw: bool = False,
+        brain: bool = False,
     ) -> Screened:
-        """Screen one panel. With `draw`, a head comes with its overlay."""
-        subject = subject_of(found, self.inspector)
+        """Screen one panel. With `draw`, a head comes with its overlay.
+
+        `brain` says that it shows one, whatever the image model takes it for.
+        """
+        subject = subject_of(found, self.inspector, head=brain)
         place = Screened(file=found.file, frame=found.frame)
         if subject is None:
             return place.model_copy(update={"reason": _NO_SKULL})
@@ -93,6 +101,7 @@ class Screen:
         pixel_size: float | None = None,
         ga_days: int | None = None,
         draw: bool = False,
+        brain: bool = False,
         on_error: OnError | None = None,
     ) -> Iterator[Screening]:
         """Each frame by itself, its most unusual panel first. An age adds the size findings."""
@@ -108,7 +117,7 @@ class Screen:
                 images = [one.model_copy(update={"frame": panels[0].frame}) for one in images]
             else:
                 panels = [self.inspector.measure(one) if dates else one for one in panels]
-                images = [self.image(one, library, draw=draw) for one in panels]
+                images = [self.image(one, library, draw=draw, brain=brain) for one in panels]
                 sizes = [finding for one in panels if dates for finding in _sizes(one, dates)]
             yield with_sizes(self.conclude(images, library), sizes)
 

@@ -30,6 +30,9 @@ def screen(
     library: LibraryFolder = None,
     pixel_size: PixelSize = None,
     ga: Ga = None,
+    brain: Annotated[
+        bool, typer.Option("--brain", help="Screen every image as a brain, recognised or not.")
+    ] = False,
     maps: Annotated[
         Path | None, text_option("DIR", "Write each head with a map of where it differs.")
     ] = None,
@@ -64,6 +67,7 @@ def screen(
         pixel_size=pixel_size,
         ga_days=ga_days,
         draw=maps is not None,
+        brain=brain,
         on_error=refuse,
     )
     for count, screening in enumerate(results, 1):
@@ -71,7 +75,7 @@ def screen(
         if as_json:
             typer.echo(json.dumps(_as_line(screening, drawn)))
         else:
-            for line in _lines(screening, drawn, library):
+            for line in _lines(screening, drawn, library, brain=brain):
                 echo(line)
         notes = screening.notes
     if not count and not failed:
@@ -116,7 +120,9 @@ def _as_line(screening: "Screening", drawn: Path | None) -> dict[str, Any]:
     }
 
 
-def _lines(screening: "Screening", drawn: Path | None, library: Path | None) -> Iterator[str]:
+def _lines(
+    screening: "Screening", drawn: Path | None, library: Path | None, *, brain: bool
+) -> Iterator[str]:
     image = screening.images[0]
     place = f"{image.file}, frame {image.frame}" if image.frame else image.file
     score = "" if screening.score is None else f"  score {screening.score:.1f}"
@@ -124,6 +130,8 @@ def _lines(screening: "Screening", drawn: Path | None, library: Path | None) -> 
     yield f"{place}: {screening.headline}{score}{limit}"
     if image.reason:
         yield f"  {image.reason}"
+        if not image.region and not brain:
+            yield "  If it is a brain, add --brain."
     yield from (f"  {finding.message}" for finding in screening.findings)
     if screening.screened:
         views = (", ".join(some) for some in (screening.screened, screening.not_screened))
