@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scans
 
+import gravida
 from gravida.demo.phantom import HEIGHT, WIDTH, draw
 from gravida.imaging.frame import Frame
 from gravida.planes.capture import choose, survey
@@ -53,6 +54,9 @@ def test_a_flash_of_a_plane_is_not_captured(tmp_path):
     found = surveyed(tmp_path, [*elsewhere(15), *live(FEMUR, 2), *elsewhere(15)])
     assert not found.captures
     assert found.nearest["femur"].frame in {15, 16}
+    report = gravida.assess(tmp_path / "scan.mp4", pixel_size=PIXEL_SIZE)
+    assert (report.captures["femur"], report.biometry["fl"].mm) == (None, None)
+    assert report.corrected("femur.in_view=met").captures["femur"].frame in {15, 16}
 
 
 def test_a_poor_plane_is_missing_from_a_recording_but_kept_as_a_still(tmp_path):

@@ -84,7 +84,11 @@ def measure(inputs: Inputs, evidence: Evidence, inspector: Callable[[], Inspecto
     if twice := [name for name in changed if name in inputs.measurements]:
         raise UsageError(f"{twice[0].upper()} is both typed and corrected. Give only one of them.")
 
-    captured = {p: r for p, r in readings.items() if sightings[p].captured or r.standard}
+    # A standard frame that only flashed by stays missing, until a clinician has judged it.
+    judged = {one.plane for one in inputs.corrections if isinstance(one, SetConcept)}
+    captured = {
+        p: r for p, r in readings.items() if sightings[p].captured or (r.standard and p in judged)
+    }
     for name, change in changed.items():
         if isinstance(change, SetCaliper):
             captured[PLANE_OF[name]] = _moved(_to_correct(captured, PLANE_OF[name]), change)

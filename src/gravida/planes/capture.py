@@ -56,10 +56,10 @@ class Captured:
 class Survey:
     """Everything that an examination's files showed.
 
-    A recording yields a capture only from a standard plane. A still was chosen by the operator,
-    so it is captured even if it is not standard, when nothing better exists. `nearest` has the
-    closest that a recording came to a plane that is missing, and `heads` the clearest heads,
-    standard or not, for screening. Those two have calipers, but are never captures.
+    A recording yields a capture only from a standard plane whose calipers settle. A still was
+    chosen by the operator, so it is captured even if it is poor, when nothing better exists.
+    `nearest` has the closest that a recording came to a plane that is missing, and `heads` the
+    clearest heads, standard or not, for screening. Those two have calipers, but are not captures.
     """
 
     captures: dict[Plane, Captured] = field(default_factory=dict)
@@ -146,15 +146,20 @@ def choose(
 
     result.heads = with_calipers(watches["head"].sightings)
     for plane, watch in watches.items():
-        shortlist = watch.moments if watch.moments.best else watch.stills
-        if shortlist.best:
-            best, *runners_up = with_calipers(shortlist)
+        # Close-ups that disagree suggest a mere likeness, as a lung's pleura has to a femur.
+        steady = [
+            one
+            for one in watch.moments.best
+            if one.found.seconds is None or not measured[id(one.found)].doubts
+        ]
+        if ranked := steady or watch.stills.best:
+            best, *runners_up = (measured[id(one.found)] for one in ranked)
             result.captures[plane] = Captured(
                 best,
-                shortlist.best[0].smoothed,
+                ranked[0].smoothed,
                 runners_up,
                 _pool(best, with_calipers(watch.pool)),
-                _size_doubts(shortlist.best[0].found, watch.sizes),
+                _size_doubts(ranked[0].found, watch.sizes),
             )
         elif watch.sightings.best:
             result.nearest[plane] = with_calipers(watch.sightings)[0]

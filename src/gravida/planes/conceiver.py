@@ -99,7 +99,9 @@ class Conceiver:
 
     def grade(self, plane: Plane, seen: Observation, outline: Ellipse) -> dict[str, Grade]:
         """Every criterion of `plane`, in the order of CRITERIA."""
-        picture, in_view = seen.canvas.picture, float(seen.anatomy[ANATOMIES.index(plane)])
+        picture = seen.canvas.picture
+        # This anatomy's lead over all the others, so it must be three times as likely as they are.
+        in_view = max(0.0, 2 * float(seen.anatomy[ANATOMIES.index(plane)]) - 1)
         grades = {"in_view": Grade(in_view, outline), **_geometry(plane, outline, picture)}
         criteria, regions, evidence = probe(plane, seen, outline)
         row = 0

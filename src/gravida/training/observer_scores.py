@@ -130,6 +130,8 @@ def _errors(title: str, name: Measure, scored: list[Scored], reach: float) -> It
     error, unit = (percent * size / 100, "mm") if in_mm else (percent, "%")
     note = f"{len(measured)} of {len(scored)} measured"
     yield mean_figure(f"{title}: mean absolute error", abs(error), who, unit=unit, note=note)
+    middle = f"{title}: median absolute error"
+    yield bootstrap(middle, lambda rows: float(np.median(abs(error[rows]))), who, unit=unit)
     if missed := [one for one in scored if name not in one.reading.calipers]:
         whole = [a.lengths_px[name] * (a.pixel_size or 0) if in_mm else 100 for a, _ in missed]
         yield mean_figure(
