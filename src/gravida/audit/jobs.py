@@ -61,7 +61,7 @@ def _scores(path: Path, inspector: Inspector) -> Iterator[Score]:
             plane = new.found.plane
             if plane and (plane not in best or new.merit > best[plane][0].merit):
                 best[plane] = new, panel
-    for plane, ((found, smoothed), panel) in best.items():
+    for plane, ((found, smoothed, _), panel) in best.items():
         yield Score(
             plane=plane,
             frame=found.frame,

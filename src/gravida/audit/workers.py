@@ -143,7 +143,9 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise UsageError("--scheduler needs Dask: pip install 'gravida[cluster]'") from None
+        raise UsageError(
+            '--scheduler needs Dask. In a clone of Gravida, run: pip install ".[cluster]"'
+        ) from None
 
     # Dask logs a lost connection with its whole traceback. One line from us says enough.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)

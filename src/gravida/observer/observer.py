@@ -36,7 +36,7 @@ def softmax(logits: Floats) -> Floats:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
 
 
 class Observer:

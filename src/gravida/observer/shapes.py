@@ -5,6 +5,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from gravida.anatomy import Landmark, Plane
 from gravida.geometry import Ellipse, Floats, Point
@@ -28,7 +29,7 @@ def find_landmark(name: Landmark, maps: Floats, inside: Floats) -> tuple[Ellipse
     logits = np.minimum(maps[CHANNEL[name]], inside)
     _, peak, _, seed = cv2.minMaxLoc(logits)
     mask = (logits > min(0, peak - 1)).view(np.uint8)
-    cv2.floodFill(mask, None, seed, (2,))  # type: ignore[call-overload]
+    cv2.floodFill(mask, None, seed, (2,))
     x, y, a, b, angle = Ellipse.from_moments(cv2.moments((mask == 2).view(np.uint8)))
     # Moments see only the cells' centres, so a single cell would have no size.
     a, b = (STRIDE * math.sqrt(axis**2 + 1 / 3) for axis in (a, b))
@@ -66,7 +67,7 @@ def _shaft(maps: Floats) -> Ellipse | None:
     peaks = np.argwhere((ends >= cv2.dilate(ends, _NEIGHBOURHOOD)) & (ends > _FAINTEST_END))
     peaks = peaks[np.argsort(-ends[peaks[:, 0], peaks[:, 1]])[:5]]
 
-    def merit(pair: tuple[Floats, Floats]) -> float:
+    def merit(pair: tuple[NDArray[np.intp], NDArray[np.intp]]) -> float:
         first, second = pair
         rows, columns = np.rint(first + (second - first) * _ALONG_SHAFT).astype(int).T
         tips = sigmoid(np.array([ends[tuple(first)], ends[tuple(second)]]))

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from gravida.anatomy import ANATOMIES, LANDMARKS, Landmark, Plane
+from gravida.anatomy import ANATOMIES, LANDMARKS, Plane
 from gravida.geometry import Ellipse, Floats, pixel_grid
 from gravida.imaging.frame import Box
 from gravida.observer.canvas import CHANNEL, HEIGHT, MAP_GRID, WIDTH
@@ -76,8 +76,7 @@ def probe(plane: Plane, seen: Observation, outline: Ellipse) -> Probes:
     criteria, regions = [], []
     for criterion in CRITERIA[plane].values():
         if criterion.name in LANDMARKS:
-            name = cast(Landmark, criterion.name)
-            region, cues[name] = find_landmark(name, seen.maps, inside)
+            region, cues[criterion.name] = find_landmark(criterion.name, seen.maps, inside)
             places = [region]
         else:
             places = [] if criterion.kind == "direct" else criterion.regions(outline)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -144,8 +144,7 @@ def sight(observer: Observer, frame: Frame, panel: Panel) -> Sighting:
         return Sighting(seen, anatomy, None, None)
     if seen.anatomy[likeliest] < _LEAST_PLANE_PROBABILITY:
         return Sighting(seen, "other", None, None)
-    plane = cast(Plane, anatomy)
-    return Sighting(seen, plane, plane, find_outline(plane, seen.maps))
+    return Sighting(seen, anatomy, anatomy, find_outline(anatomy, seen.maps))
 
 
 def _concept(plane: Plane, name: str, grade: Grade, to_source: Affine) -> Concept:

@@ -1,6 +1,6 @@
 """What Gravida makes of one frame. Shapes are in the pixels of the source file."""
 
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -75,7 +75,7 @@ class Reading(Record):
 
     @property
     def plane(self) -> Plane | None:
-        return cast(Plane, self.anatomy) if self.anatomy in PLANES else None
+        return self.anatomy if self.anatomy in PLANES else None
 
     @property
     def measurements_px(self) -> dict[Measure, float]:

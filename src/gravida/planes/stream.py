@@ -114,7 +114,7 @@ class _Changes:
             return True
         height, width = frame.grey.shape
         size = min(width, 160), min(height, 120)
-        sample = np.asarray(cv2.resize(frame.grey, size, interpolation=cv2.INTER_NEAREST))
+        sample = np.asarray(cv2.resize(frame.grey, size, interpolation=cv2.INTER_NEAREST), np.uint8)
         last = self._last
         if (
             last is not None

@@ -123,7 +123,8 @@ def not_a_scan(rng: Generator) -> Pixels:
     """Blank screens, noise, shapes and pages of text, none of which is anatomy."""
     shape = HEIGHT, WIDTH
     noise = rng.uniform(0, 60) * rng.integers(2) * speckle(shape, log_uniform(rng, 1, 30), rng)
-    grey = (rng.choice([0, 255, rng.uniform(0, 255)]) + noise).clip(0, 255).astype(np.uint8)
+    level = rng.choice([0, 255, rng.uniform(0, 255)])
+    grey: Pixels = (level + noise).clip(0, 255).astype(np.uint8)
     for _ in range(rng.integers(6)):
         first, second = (tuple(rng.integers(0, shape[::-1]).tolist()) for _ in range(2))
         ink, thickness = (int(rng.integers(256)),), int(rng.choice([-1, 1, 3, 6]))

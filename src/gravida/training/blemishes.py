@@ -126,8 +126,8 @@ def motion(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemish
     """The smear of a probe that moves diagonally."""
     patch = _patch(grey, spot, rng)
     smear = np.eye(max(2, round(strength * spot.outline.a * 0.25)), dtype=np.float32)
-    smear = smear[:: rng.choice([-1, 1])] / len(smear)
-    smeared = np.asarray(cv2.filter2D(grey, -1, smear), np.uint8)
+    kernel = smear[:: rng.choice([-1, 1])] / len(smear)
+    smeared = np.asarray(cv2.filter2D(grey, -1, kernel), np.uint8)
     return Blemished(blend(grey, smeared, patch), strength * patch)
 
 

@@ -131,7 +131,8 @@ def _grades(
             scene.landmarks.get(name) or region.mapped(seen.canvas.to_source)
             for name, region in zip(names, probes.regions, strict=True)
         ]
-        grid = pixel_grid(*faulted.hidden.shape, FIELD_STRIDE)
+        rows, columns = faulted.hidden.shape
+        grid = pixel_grid(rows, columns, FIELD_STRIDE)
         hidden = pool_under([place.grown(0.6) for place in places], faulted.hidden[None], grid)
         graded = np.array([criterion.kind == "graded" for criterion in probes.criteria])
         grades[graded] *= 1 - hidden[graded, 0]

@@ -143,7 +143,7 @@ def capture_figures(inspector: Inspector, labels: Sequence[Label]) -> Iterator[F
         scene = scene_of(*load_small(label))
         frames, best = sweeps.sweep(scene, others, np.random.default_rng([SEED, number]))
         found = choose(map(inspector.inspect_panels, frames), inspector).captures.get(scene.plane)
-        return found and found.best.frame in best
+        return found.best.frame in best if found else None
 
     outcomes = in_parallel(in_best_stretch, range(len(chosen)), chosen)
     for name, kept in {

@@ -57,7 +57,7 @@ def with_shortcuts(int8: bytes) -> bytes:
     for node in [node for node in graph.nodes if node.op_type == "Resize"]:
         _double_by_copying(graph, node, shapes[node.input[0]])
     graph.store()
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def _pack_stem(graph: _Graph, conv: NodeProto) -> None:

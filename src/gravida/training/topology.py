@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gravida.anatomy import PLANES
+from gravida.imaging.frame import Pixels
 from gravida.training.network import Network, Outputs, conv_block
 from gravida.training.samples import Sampler
 
@@ -96,7 +97,8 @@ def fit_topology(
     optimiser = torch.optim.AdamW(topology.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps + 1)
     for _ in range(steps):
-        greys, truths = [], []
+        greys: list[Pixels] = []
+        truths = []
         while len(greys) < _BATCH:
             sample = sampler.draw(rng)
             if sample.anatomy < len(PLANES) and sample.weights[sample.anatomy].all():
