@@ -39,6 +39,7 @@ def anonymised(found: Assessment) -> Assessment:
             "inputs": found.inputs.model_copy(update={"dates": dates}),
             "dating": found.dating.model_copy(update={"given": dates}),
             "notes": [*notes, _ANONYMISED],
+            "narration": None,
         }
     )
     return Assessment.model_validate(_scrubbed(stripped.model_dump(), "", {}))

@@ -138,6 +138,16 @@ class NotAssessed(Record):
     reason: Message
 
 
+class Narration(Record):
+    """A language model's summary, in English. `text` is null if it failed the fact check.
+
+    It describes one state of the record, so a correction or anonymising drops it.
+    """
+
+    text: str | None
+    adapter_sha256: str
+
+
 class Assessment(Record):
     """One fetus at one visit. Everything follows from `inputs`, `evidence` and `models`.
 
@@ -167,6 +177,7 @@ class Assessment(Record):
     models: Models
     inputs: Inputs
     evidence: Evidence
+    narration: Narration | None = None
 
     @property
     def ctg(self) -> CtgResult | None:

@@ -9,6 +9,7 @@ from gravida.cli.assess import assess
 from gravida.cli.audit import audit
 from gravida.cli.ctg import ctg
 from gravida.cli.demo import demo
+from gravida.cli.distil import distil
 from gravida.cli.federate import federate
 from gravida.cli.growth import growth
 from gravida.cli.inspect import inspect
@@ -47,6 +48,7 @@ app.command()(restore)
 app.command()(demo)
 app.command()(train)
 app.command()(evaluate)
+app.command()(distil)
 app.add_typer(federate, name="federate")
 
 

@@ -13,7 +13,7 @@ import typer
 from gravida.cli import pregnancy
 from gravida.cli.maternal import takes_vitals
 from gravida.cli.options import DISCLAIMER, AsJson, Model, PixelSize, echo, text_option
-from gravida.cli.report import Anonymise, Formats, Language, check_outputs
+from gravida.cli.report import Anonymise, Formats, Language, Narrate, check_outputs
 
 if TYPE_CHECKING:
     from gravida.assessment.record import Assessment
@@ -34,6 +34,7 @@ def assess(
     formats: Formats = None,
     language: Language = "en",
     anonymise: Anonymise = False,
+    narrate: Narrate = False,
     ga: pregnancy.Ga = None,
     lmp: pregnancy.Lmp = None,
     edd: pregnancy.Edd = None,
@@ -135,6 +136,11 @@ def assess(
         in_labour=in_labour,
         corrections=tuple(map(parse_correction, corrections or ())),
     )
+    narrator = None
+    if narrate:
+        from gravida.narration.narrate import Narrator
+
+        narrator = Narrator(model)
     found = _find(paths or [])
     if ctg and in_labour is None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json:
         answer = typer.confirm("Is she in labour?", default=None, err=True)
@@ -149,7 +155,7 @@ def assess(
         on_frame=_progress(),
     )
     write = partial(write_report, formats=wanted, language=language)
-    if not _deliver(results, found, out, write, anonymise=anonymise, as_json=as_json):
+    if not _deliver(results, found, out, write, narrator, anonymise=anonymise, as_json=as_json):
         raise typer.Exit(1)
 
 
@@ -186,6 +192,7 @@ def _deliver(
     found: "Found",
     out: Path,
     write: Callable[["Assessment", Path], object],
+    narrator: Callable[["Assessment"], "Assessment"] | None,
     *,
     anonymise: bool,
     as_json: bool,
@@ -212,6 +219,7 @@ def _deliver(
             echo(f"{refused.file}: {refused.reason}", err=True)
         # Only now, because the user must learn which of the files were refused.
         result = anonymised(result) if anonymise else result
+        result = narrator(result) if narrator else result
         undated = any(finding.code == "unusable_dates" for finding in result.growth_findings)
         whole &= result.has_results and not evidence.unusable and not undated
         if not result.has_results and (folder / JSON).exists():
@@ -241,5 +249,7 @@ def _summary(result: "Assessment", page: Path) -> Iterator[str]:
     if (weight := result.weight).grams:
         yield f"Weight {weight.grams} g, centile {centile_of(weight) or 'not assessed'}."
     yield from map(str, [*result.notes, *(result.ctg.notes if result.ctg else ())])
+    if result.narration:
+        yield f"Generated summary: {result.narration.text or 'it failed the fact check.'}"
     yield f"Not assessed: {len(result.not_assessed)} items, listed in the report."
     yield f"Report: {page}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gravida.cli.options import echo, text_option
+from gravida.cli.options import Model, echo, text_option
 from gravida.errors import UsageError
 
 if TYPE_CHECKING:
@@ -25,6 +25,11 @@ Anonymise = Annotated[
     ),
 ]
 
+Narrate = Annotated[
+    bool,
+    typer.Option("--narrate", help="Add a language model's fact-checked summary, in English."),
+]
+
 
 def report(
     file: Annotated[Path, typer.Argument(help="A report.json, or its folder.")],
@@ -33,6 +38,8 @@ def report(
     formats: Formats = None,
     language: Language = "en",
     anonymise: Anonymise = False,
+    narrate: Narrate = False,
+    model: Model = None,
 ) -> None:
     """Write a stored assessment again: in another language or format, or anonymised."""
     from gravida.assessment.stored import read_assessment
@@ -47,7 +54,15 @@ def report(
             raise UsageError("Anonymising would replace the original. Give another --out.")
         if out == file.parent and earlier.read_bytes() != file.read_bytes():
             raise UsageError(f"{out} holds another report. Give another --out.")
-    for path in write_report(assessment, out, wanted, language=language, anonymise=anonymise):
+    if anonymise:
+        from gravida.assessment.anonymise import anonymised
+
+        assessment = anonymised(assessment)
+    if narrate:
+        from gravida.narration.narrate import Narrator
+
+        assessment = Narrator(model)(assessment)
+    for path in write_report(assessment, out, wanted, language=language):
         echo(path)
 
 

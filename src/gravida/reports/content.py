@@ -55,7 +55,11 @@ _MOST_FILES_LISTED = 30
 
 
 def build_report(
-    found: Assessment, render: Render = str, signature: Signature | None = None
+    found: Assessment,
+    render: Render = str,
+    signature: Signature | None = None,
+    *,
+    language: str = "en",
 ) -> Report:
     """`render` puts the words inside the charts; a view renders all the others."""
     return Report(
@@ -67,6 +71,7 @@ def build_report(
         key_figures=list(_key_figures(found)),
         sections=[
             _impression(found),
+            *_narration(found, language),
             *_findings(found),
             *biometry_section(found, render),
             *scanner_section(found),
@@ -151,6 +156,23 @@ def _impression(found: Assessment) -> Section:
         count=len(found.not_assessed),
     )
     return Section("impression", say("Impression"), [*blocks, Paragraph([caution], quiet=True)])
+
+
+def _narration(found: Assessment, language: str) -> Iterator[Section]:
+    if found.narration is None:
+        return
+    text: list[Block] = []
+    if language != "en":
+        note = say("The language model writes only English, so the standard wording is used.")
+    elif found.narration.text is None:
+        note = say("The generated summary failed the fact check, so the standard wording is used.")
+    else:
+        text = [Paragraph([found.narration.text])]
+        note = say(
+            "A language model wrote this, and its numbers and findings were checked against the "
+            "record. It does not list what was not assessed."
+        )
+    yield Section("summary", say("Generated summary"), [*text, Paragraph([note], quiet=True)])
 
 
 def _findings(found: Assessment) -> Iterator[Section]:

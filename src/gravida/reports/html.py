@@ -19,7 +19,7 @@ def report_html(
     def words(text: Message | str) -> str:
         return render(text) if isinstance(text, Message) else text
 
-    report = build_report(assessment, render, signature)
+    report = build_report(assessment, render, signature, language=language)
     return _template().render(report=report, words=words, language=language)
 
 

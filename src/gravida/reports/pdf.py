@@ -11,5 +11,5 @@ def report_pdf(
     assessment: Assessment, language: str = "en", signature: Signature | None = None
 ) -> bytes:
     render = translator(language)
-    report = build_report(assessment, render, signature)
+    report = build_report(assessment, render, signature, language=language)
     return typeset("report.typ", {"language": language, **report._asdict()}, render, "pdf")[0]
