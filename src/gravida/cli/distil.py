@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gravida.cli.models import Data, tell
+from gravida.cli.models import DEFAULT_DATA, Data, tell
 from gravida.cli.options import echo
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ Steps = Annotated[int, typer.Option(min=1, help="Of two examples each.")]
 
 def distil(
     *,
-    data: Data = Path("../shared/data"),
+    data: Data = DEFAULT_DATA,
     examples: Annotated[
         Path | None,
         typer.Option(

@@ -47,13 +47,13 @@ Data = Annotated[
         help="The folder of public data sets.",
     ),
 ]
-_DEFAULT_DATA = Path("../shared/data")
+DEFAULT_DATA = Path("../shared/data")
 
 
 def train(
     parts: Parts = None,
     *,
-    data: Data = _DEFAULT_DATA,
+    data: Data = DEFAULT_DATA,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Each model gets a subfolder. Use it with --model.")
     ] = Path("runs/model"),
@@ -106,7 +106,7 @@ def train(
     if check or replay:
         raise UsageError("--check and --replay need --labels.")
     # A hospital's own images are enough by themselves.
-    public = None if images and data == _DEFAULT_DATA and not data.is_dir() else _existing(data)
+    public = None if images and data == DEFAULT_DATA and not data.is_dir() else _existing(data)
     recipe = recipe_of(backbone, loss_weights, steps if parts == [Part.SCREENING] else None)
 
     from gravida.bundles.manifest import open_bundle
@@ -208,7 +208,7 @@ def _fine_tune(
 def evaluate(
     parts: Parts = None,
     *,
-    data: Data = _DEFAULT_DATA,
+    data: Data = DEFAULT_DATA,
     split: Annotated[
         Literal["test", "validation"],
         typer.Option(help="For image models. Compare settings on validation, never on test."),
