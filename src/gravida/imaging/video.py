@@ -67,8 +67,8 @@ def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
     if stream.width:
         check_size(path, stream.width, stream.height, stream.frames)
     stream.codec_context.options = dict(_DECODER_LIMITS)
-    stream.codec_context.thread_type = "AUTO"
-    stream.codec_context.thread_count = 2
+    # With more threads, a picture can be handed over before it is marked as damaged.
+    stream.codec_context.thread_count = 1
     return stream
 
 
