@@ -60,8 +60,10 @@ def pool_under(regions: list[Ellipse], layers: Floats, grid: tuple[Floats, Float
     sigma = np.maximum(0.6 * np.sqrt(a * b), 0.6 * spacing)
     across = np.exp(-0.5 * np.minimum(((grid[0] - x) / sigma) ** 2, 60))
     down = np.exp(-0.5 * np.minimum(((grid[1].T - y) / sigma) ** 2, 60))
-    weights = (down[:, :, None] * across[:, None, :]).reshape(len(regions), -1)
-    return np.asarray(weights @ layers.reshape(len(layers), -1).T / weights.sum(1, keepdims=True))
+    # One small product for each layer. A single large one would wake BLAS's spinning threads,
+    # which halves the frame rate.
+    pooled = np.einsum("lyr,ry->rl", layers @ across.T, down)
+    return np.asarray(pooled / (across.sum(1) * down.sum(1))[:, None])
 
 
 def probe(plane: Plane, seen: Observation, outline: Ellipse) -> Probes:
