@@ -23,7 +23,7 @@ from gravida.planes.capture import survey
 from gravida.planes.inspector import load_inspector
 from gravida.planes.stream import WORKERS
 
-ROUNDS = 7
+ROUNDS = 5
 
 
 def sononet_input(grey):
