@@ -68,3 +68,7 @@ def test_inference_has_telemetry_off_and_never_loads_torch():
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
     output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert output.split() == ["1", "False"]
+
+
+def test_help_shows_defaults_as_plain_text(cli):
+    assert " [default: 8750" in cli("serve", "--help").stdout

@@ -22,6 +22,9 @@ from gravida.cli.screen import screen
 from gravida.cli.serve import accounts, backup, restore, serve
 from gravida.errors import GravidaError, UsageError
 
+# Otherwise Typer escapes plain help for Rich, and prints a backslash before each default.
+typer.core.HAS_RICH = False
+
 app = typer.Typer(
     help="Offline fetal health assessment. Decision support, not a certified medical device.",
     no_args_is_help=True,
