@@ -1,16 +1,14 @@
 """Time three DICOM images to a report from a cold start, each format alone, and a correction."""
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cv2
+from timing import report
 
 import gravida
 from gravida.maternal import Vitals
@@ -20,15 +18,6 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("GRAVIDA_DATA", ROOT.parent / "shared" / "data"))
 # Training images, with scales that make them a fetus of 32 weeks.
 IMAGES = {"00691_Plane3_1_of_1": 0.197, "00710_Plane2_1_of_1": 0.187, "00675_Plane5_1_of_1": 0.127}
-
-
-def report(name: str, job: Callable[[], object], repeats: int) -> None:
-    seconds = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        job()
-        seconds.append(time.perf_counter() - start)
-    print(f"{name}: median {statistics.median(seconds[1:]):.3f} s, first call {seconds[0]:.3f} s")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,15 @@
 """Time the assessment of a 90-minute trace, and of a table of SisPorto features."""
 
 import os
-import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
+
+from timing import report
 
 from gravida.ctg.assess import assess_ctg, assess_file
 from gravida.ctg.simulated import simulate
 from gravida.reports.ctg_paper import ctg_paper
 
 DATA = Path(os.environ.get("GRAVIDA_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
-
-
-def report(name: str, job: Callable[[], object], repeats: int) -> None:
-    seconds = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        job()
-        seconds.append(time.perf_counter() - start)
-    print(f"{name}: median {statistics.median(seconds[1:]):.3f} s, first call {seconds[0]:.3f} s")
 
 
 if __name__ == "__main__":

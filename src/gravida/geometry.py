@@ -20,6 +20,12 @@ def affine(linear: Floats, source: Point, target: Point) -> Affine:
     return matrix
 
 
+def resizing(before: Sequence[int], after: Sequence[int]) -> Affine:
+    """Where resizing from one (height, width) to another sends each pixel. Corners stay put."""
+    steps = np.diag([after[1] / before[1], after[0] / before[0]])
+    return affine(steps, (-0.5, -0.5), (-0.5, -0.5))
+
+
 def rotation(radians: float) -> Affine:
     cos, sin = math.cos(radians), math.sin(radians)
     return np.array([[cos, -sin], [sin, cos]])

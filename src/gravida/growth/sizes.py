@@ -1,14 +1,13 @@
 """The five fetal sizes, as they come from a scan or a keyboard."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
+from gravida.anatomy import Measure as Measure
 from gravida.messages import Message
 from gravida.records import Record
 from gravida.units import length
-
-Measure = Literal["hc", "bpd", "ofd", "ac", "fl"]
 
 # Wide enough for hydrocephalus and skeletal dysplasia, from 12 weeks to past term.
 LENGTHS = {

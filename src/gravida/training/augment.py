@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from gravida.geometry import Affine, Ellipse, affine, centre_of, rotation, stretch
+from gravida.geometry import Affine, Ellipse, affine, centre_of, resizing, rotation, stretch
 from gravida.imaging.frame import Pixels
 from gravida.observer.canvas import HEIGHT, WIDTH, close_up_zoom, resize
 from gravida.training.blemishes import speckle
@@ -52,8 +52,7 @@ def warp(grey: Pixels, matrix: Affine, size: tuple[int, int] = (WIDTH, HEIGHT)) 
     if zoom < 0.67:
         height, width = grey.shape
         grey = resize(grey, width // 2, height // 2)
-        steps = np.diag([width / grey.shape[1], height / grey.shape[0]])
-        to_source = np.vstack([affine(steps, (-0.5, -0.5), (-0.5, -0.5)), [0, 0, 1]])
+        to_source = np.vstack([resizing(grey.shape, (height, width)), [0, 0, 1]])
         return warp(grey, matrix @ to_source, size)
     return np.asarray(cv2.warpAffine(grey, matrix, size), np.uint8)
 

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gravida.anatomy import ANATOMIES, BRAIN_PLANES, LANDMARKS
-from gravida.geometry import Ellipse, Floats, affine
+from gravida.geometry import Ellipse, Floats, resizing
 from gravida.imaging.frame import Pixels
 from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
@@ -55,8 +55,7 @@ def load_small(label: Label) -> tuple[Pixels, Label]:
     height, width = grey.shape
     zoom = min(1.0, _CACHED_SIDE / max(height, width))
     small = resize(grey, round(width * zoom), round(height * zoom * label.pixel_aspect))
-    steps = np.diag([small.shape[1] / width, small.shape[0] / height])
-    return small, label.mapped(affine(steps, (-0.5, -0.5), (-0.5, -0.5)))
+    return small, label.mapped(resizing(grey.shape, small.shape))
 
 
 class Sampler:
