@@ -2,12 +2,15 @@
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from gravida.imaging.frame import Box, Pixels
 
 _EDGE_STEP = 70
 _ABOVE_GRAIN = 6
 _STANDS_OUT = 45
+_INK_STEP, _DULLEST_INK, _EVEN_INK = 110, 170, 8
 _TELEA_RADIUS = 2
 _CELL = 8
 # More than this is noise or coarse speckle, which is better left as it is.
@@ -49,8 +52,20 @@ def _sharp_edges(grey: Pixels) -> Pixels:
     if np.mean(tissue) > 0.03:
         grain = float(np.median(sample_steps[tissue] / sample_levels[tissue]))
         sharp &= steps > cv2.convertScaleAbs(brighter, alpha=_ABOVE_GRAIN * grain)
+        y, x = np.divmod(np.flatnonzero((steps > _INK_STEP) > sharp), steps.shape[1])
+        if y.size:
+            sharp[y, x] = _is_ink(grey, y, x + (grey[y, x + 1] > grey[y, x]))
     edges[:, 1:] = sharp
     return edges
+
+
+def _is_ink(grey: Pixels, y: NDArray[np.intp], x: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Among grains as sharp as itself, a stroke is still even, and far above its surroundings."""
+    level = grey[y, x].astype(int)
+    ink = (level > _DULLEST_INK) & (np.abs(level - grey[y - 1, x]) < _EVEN_INK)
+    around = sliding_window_view(np.pad(grey, 3, "edge"), (7, 7))[y[ink], x[ink]]
+    ink[ink] = level[ink] - np.median(around.reshape(-1, 49), axis=1) > _INK_STEP
+    return np.asarray(ink)
 
 
 def _clusters(edges: Pixels) -> list[Box]:

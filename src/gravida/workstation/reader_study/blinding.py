@@ -15,7 +15,6 @@ WIDTH, HEIGHT = 720, 540
 _ABOVE_BLACK = 3
 # Under 1, so that neither picture is ever shown at its own sharpness.
 _RESAMPLED = 0.9
-_DULLEST_INK, _STANDS_OUT = 170, 110
 
 
 class Original(NamedTuple):
@@ -31,7 +30,7 @@ def blind(*pair: Original) -> list[Pixels]:
 
     Each step treats the two alike.
     """
-    toned = _matched([_tight(_without_graphics(one.pixels), one.outline) for one in pair])
+    toned = _matched([_tight(remove_annotations(one.pixels), one.outline) for one in pair])
     framed = [letterboxed(picture, one.aspect) for picture, one in zip(toned, pair, strict=True)]
     width = round(_RESAMPLED * min(WIDTH, *(picture.shape[1] for picture in framed)))
     coarse = width, round(width * HEIGHT / WIDTH)
@@ -52,20 +51,6 @@ def letterboxed(picture: Pixels, aspect: float) -> Pixels:
 def resized(picture: Pixels) -> Pixels:
     method = cv2.INTER_AREA if picture.shape[1] > WIDTH else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=method), np.uint8)
-
-
-def _without_graphics(original: Pixels) -> Pixels:
-    """`remove_annotations` spares a grainy picture, in which a caliper would give the game away."""
-    picture = remove_annotations(original)
-    relief = cv2.subtract(picture, cv2.medianBlur(picture, 7))
-    sharp = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _block(1, 3)) > _STANDS_OUT
-    sure = sharp & (relief > _STANDS_OUT) & (picture > _DULLEST_INK)
-    # A stroke goes on, at the same grey, where it runs sideways or crosses bone.
-    ink = cv2.dilate(picture * sure, _block(17, 17))
-    strokes = sure | ((ink > 0) & (cv2.absdiff(picture, ink) < 3) & (relief > 20))
-    soft_edges = (cv2.dilate(sure.view(np.uint8), _block(5, 9)) > 0) & (relief > _STANDS_OUT / 2)
-    marks = cv2.dilate((strokes | soft_edges).view(np.uint8), _block(3, 3))
-    return np.asarray(cv2.inpaint(picture, marks, 2, cv2.INPAINT_TELEA), np.uint8)
 
 
 def _tight(picture: Pixels, outline: Ellipse | None) -> Pixels:
