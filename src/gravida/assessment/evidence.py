@@ -1,12 +1,9 @@
 """Read one examination's images into the record."""
 
 import os
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-
-import cv2
 
 from gravida.assessment.conclude import hashes_of
 from gravida.assessment.lookout import Lookout
@@ -15,6 +12,7 @@ from gravida.assessment.scanner_report import read_scanner_report
 from gravida.assessment.screen import screen_examination
 from gravida.imaging.examinations import Examination
 from gravida.imaging.refusals import SkippedFileError
+from gravida.imaging.thumbnail import thumbnail
 from gravida.messages import Message
 from gravida.planes.capture import Survey, survey
 from gravida.planes.inspector import Inspection, load_inspector
@@ -105,10 +103,6 @@ def short_names(files: Iterable[Path]) -> dict[Path, str]:
 
 
 def shot_of(found: Inspection, names: Mapping[Path, str], longest: int) -> Shot:
-    picture = found.area.cut(found.source.grey)
-    shrink = min(1, longest / max(picture.shape))
-    size = [max(1, round(side * shrink)) for side in picture.shape[::-1]]
-    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+    jpeg = thumbnail(found.area.cut(found.source.grey), longest=longest, quality=_JPEG_QUALITY)
     reading = found.reading.model_copy(update={"file": found.file and names[Path(found.file)]})
-    return Shot(reading=reading, jpeg_base64=b64encode(jpeg.tobytes()).decode())
+    return Shot(reading=reading, jpeg_base64=jpeg)

@@ -1,11 +1,8 @@
 """What a worker does: score one file, group one part of the archive, draw one example."""
 
-from base64 import b64encode
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-
-import cv2
 
 from gravida.anatomy import MEASURES, Measure, Plane
 from gravida.assessment.scanner_report import read_scanner_report
@@ -27,6 +24,7 @@ from gravida.imaging.inpaint import remove_annotations
 from gravida.imaging.reading import read_frame, read_frames
 from gravida.imaging.refusals import SkippedFileError, UnusableFileError
 from gravida.imaging.survey import survey
+from gravida.imaging.thumbnail import thumbnail
 from gravida.messages import say
 from gravida.planes.inspector import Inspection, Inspector, load_inspector
 from gravida.planes.selection import Candidate, smooth
@@ -127,13 +125,10 @@ def draw_example(setting: Setting, example: Example) -> str:
     if not (found := _again(setting, example.file, example.score)):
         return ""
     picture = remove_annotations(found.area.cut(found.source.grey))
-    shrink = min(1, _EXAMPLE_PIXELS / max(picture.shape))
-    size = [max(1, round(side * shrink)) for side in picture.shape[::-1]]
-    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+    jpeg = thumbnail(picture, longest=_EXAMPLE_PIXELS, quality=_JPEG_QUALITY)
     only = {name: one for name, one in found.concepts.items() if name == example.criterion}
     reading = found.reading.model_copy(update={"concepts": only})
-    return overlay(b64encode(jpeg.tobytes()).decode(), reading)
+    return overlay(jpeg, reading)
 
 
 def _again(setting: Setting, name: str, score: Score) -> Inspection | None:
