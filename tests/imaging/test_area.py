@@ -61,6 +61,11 @@ def test_screens_lose_their_furniture_and_keep_their_anatomy(annotated, backgrou
     assert np.mean(tight) > 0.95
 
 
+def test_a_picture_cut_off_in_straight_lines_gets_no_margin():
+    screen, picture = full_screen(speckle(480, 640))
+    assert np.abs(np.subtract(find_image_area(screen), picture)).max() <= 10
+
+
 def test_real_screen_loses_its_text_and_ecg(data):
     grey = read_frame(data / "dicom" / "JPGLosslessP14SV1_1s_1f_8b.dcm", 0).grey
     box = find_image_area(grey)

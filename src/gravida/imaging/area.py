@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from gravida.imaging.frame import Box, Frame, Panel, Pixels
 from gravida.messages import Message, say
@@ -14,6 +15,7 @@ _ABOVE_BLACK = 2
 _FURNITURE_ABOVE_BLACK = 12
 _FLAT_SHARE = 0.72
 _MARGIN = 0.035
+_STRAIGHT_SHARE = 0.3
 _SQUARE = np.ones((3, 3), np.uint8)
 
 _SPLIT_SCREEN = say(
@@ -79,18 +81,22 @@ def _thumbnail(grey: Pixels) -> _Thumbnail:
 
     # Banners and menus are filled with one grey from end to end. Speckle never is.
     filled = small > black + _FURNITURE_ABOVE_BLACK
-    flat_across = (small[:, 2:] == small[:, :-2]) & filled[:, 2:]
-    flat_down = (small[2:] == small[:-2]) & filled[2:]
-    rows = cv2.reduce(flat_across.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
-    columns = cv2.reduce(flat_down.view(np.uint8), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
-    (banner_rows,) = np.nonzero(rows > _FLAT_SHARE * small.shape[1])
-    lit[banner_rows] = 0
-    lit[:, columns > _FLAT_SHARE * small.shape[0]] = 0
+    banner_rows = _flat_lines((small[:, 2:] == small[:, :-2]) & filled[:, 2:], axis=1)
+    if banner_rows:
+        lit[banner_rows] = 0
+    if menu_columns := _flat_lines((small[2:] == small[:-2]) & filled[2:], axis=0):
+        lit[:, menu_columns] = 0
 
     # Text, rulers and grey bars are too thin to survive an opening.
     solid = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _SQUARE, borderValue=(0,))
     screen = Box(0, 0, grey.shape[1], grey.shape[0])
-    return _Thumbnail(np.asarray(solid, np.uint8), banner_rows.tolist(), step, screen)
+    return _Thumbnail(np.asarray(solid, np.uint8), banner_rows, step, screen)
+
+
+def _flat_lines(flat: NDArray[np.bool_], *, axis: int) -> list[int]:
+    counts = cv2.reduce(flat.view(np.uint8), axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+    lines: list[int] = (counts > int(_FLAT_SHARE * (flat.shape[axis] + 2))).nonzero()[0].tolist()
+    return lines
 
 
 def _picture(echoes: Pixels) -> list[Box]:
@@ -99,16 +105,16 @@ def _picture(echoes: Pixels) -> list[Box]:
     if not outlines:
         return []
     bounds = map(cv2.boundingRect, sorted(outlines, key=cv2.contourArea, reverse=True))
-    main, *others = (Box(x, y, x + width, y + height) for x, y, width, height in bounds)
-    columns = echoes.shape[1]
+    x, y, width, height = next(bounds)
+    main, main_area, columns = Box(x, y, x + width, y + height), width * height, echoes.shape[1]
     picture = [main]
-    for patch in others:
-        centre = (patch.left + patch.right) / 2
+    for x, y, width, height in bounds:
+        centre = x + width / 2
         in_line = main.left <= centre <= main.right or 0.25 < centre / columns < 0.75
-        stout = patch.width > 0.17 * columns and patch.area > 0.1 * main.area
-        text_line = patch.height <= 4 and patch.area < 0.02 * main.area
+        stout = width > 0.17 * columns and width * height > 0.1 * main_area
+        text_line = height <= 4 and width * height < 0.02 * main_area
         if stout or (in_line and not text_line):
-            picture.append(patch)
+            picture.append(Box(x, y, x + width, y + height))
     return picture
 
 
@@ -130,19 +136,27 @@ def _enclose(patches: Sequence[Box], thumbnail: _Thumbnail) -> Box:
     if not patches:
         return whole
     lefts, tops, rights, bottoms = zip(*patches, strict=True)
-    cells = Box(min(lefts), min(tops), max(rights), max(bottoms))
-    box = Box(*(edge * step for edge in cells))
-    if box.area < 0.05 * whole.area:
+    cells = echoes[min(tops) : max(bottoms), min(lefts) : max(rights)]
+    left, top = min(lefts) * step, min(tops) * step
+    width, height = cells.shape[1] * step, cells.shape[0] * step
+    if width * height < 0.05 * whole.area:
         return whole
-    margin = step + round(_MARGIN * max(box.width, box.height))
+    # Echoes that stop along a straight line were cut off there, so nothing dark lies beyond it.
+    margin = step + round(_MARGIN * max(width, height))
+    to_left, above, to_right, below = (
+        step // 2 + 1 if edge.tobytes().count(255) > _STRAIGHT_SHARE * len(edge) else margin
+        for edge in (cells[:, 0], cells[0], cells[:, -1], cells[-1])
+    )
     # A picture far from the usual shape goes on in the dark: sideways, or below a shadow.
     # A dark one, like a late skull whose ends give no echo, gets more room.
-    is_dark = np.count_nonzero(cells.cut(echoes)) < 0.4 * cells.area
-    usual_width = box.height * (1.55 if is_dark else 0.9)
-    sideways = margin + max(0, round(usual_width) - box.width) // 2
-    below = margin + max(0, round(0.62 * box.width) - box.height)
+    is_dark = np.count_nonzero(cells) < 0.4 * cells.size
+    sideways = max(0, round(height * (1.55 if is_dark else 0.9)) - width) // 2
+    below += max(0, round(0.62 * width) - height)
     # The margin stops at a banner, which may show the patient's name.
     banners = [row * step + step // 2 for row in banner_rows]
-    top = max([box.top - margin, *(y for y in banners if y < box.top)])
-    bottom = min([box.bottom + below, *(y for y in banners if y >= box.bottom)])
-    return whole.overlap(Box(box.left - sideways, top, box.right + sideways, bottom))
+    return Box(
+        max(0, left - to_left - sideways),
+        max([0, top - above, *(y for y in banners if y < top)]),
+        min(whole.right, left + width + to_right + sideways),
+        min([whole.bottom, top + height + below, *(y for y in banners if y >= top + height)]),
+    )

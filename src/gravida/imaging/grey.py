@@ -19,21 +19,22 @@ def grey_from_rgb(rgb: Pixels) -> Pixels:
 
 def centre_samples(pixels: Pixels) -> Pixels:
     """A sparse grid over the middle of the screen, away from coloured banners and menus."""
-    rows, columns = (
-        (np.arange(_SAMPLES_A_SIDE) + _SAMPLES_A_SIDE // 3) * side * 3 // (5 * _SAMPLES_A_SIDE)
-        for side in pixels.shape[:2]
-    )
-    return np.asarray(pixels[rows[:, None], columns])
+    height, width = pixels.shape[:2]
+    middle = pixels[height // 5 : height * 4 // 5, width // 5 : width * 4 // 5]
+    size = _SAMPLES_A_SIDE, _SAMPLES_A_SIDE
+    return np.asarray(cv2.resize(middle, size, interpolation=cv2.INTER_NEAREST), np.uint8)
 
 
 def tint_gain(rgb_samples: NDArray[Any]) -> float:
     """What luma must be multiplied by to undo a tint, which dims all channels but one."""
-    samples = rgb_samples.reshape(-1, 3)
-    luma = samples @ _LUMA
-    lit = luma > 24
-    if np.count_nonzero(lit) < 0.05 * len(samples):
+    red, green, blue = rgb_samples.reshape(-1, 3).T
+    if red.tobytes() == green.tobytes() == blue.tobytes():
         return 1.0
-    gains = np.sort(samples[lit].max(axis=1) / luma[lit])
+    luma = rgb_samples.reshape(-1, 3) @ _LUMA
+    lit = luma > 24
+    if np.count_nonzero(lit) < 0.05 * len(luma):
+        return 1.0
+    gains = np.sort(np.maximum(np.maximum(red, green), blue)[lit] / luma[lit])
     # A tint colours all tissue. Colour Doppler leaves some of it grey.
     return float(gains[len(gains) // 2]) if gains[len(gains) // 8] > 1.03 else 1.0
 
