@@ -104,12 +104,13 @@ def write_video(
     pixel_format="yuv420p",
     pixel_aspect=None,
     rotation=0,
+    crf=14,
     options=None,
 ):
     """Write grey or RGB arrays with even sides. `seconds` gives each its own time."""
     path = _prepared(path)
     with av.open(path, "w", options=options) as container:
-        quality = {"crf": "14", "preset": "veryfast"} if codec == "libx264" else {"qmax": "2"}
+        quality = {"crf": str(crf), "preset": "veryfast"} if codec == "libx264" else {"qmax": "2"}
         stream = container.add_stream(codec, rate=rate, options=quality)
         stream.pix_fmt = pixel_format
         if pixel_aspect:
