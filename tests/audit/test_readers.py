@@ -1,5 +1,6 @@
 import pytest
 
+from gravida.audit.consensus import consensus_table, panels
 from gravida.audit.readers import Ballot, ExplanationVote, PairVote, tables
 
 
@@ -50,3 +51,17 @@ def test_correctness_counts_pictures_and_usefulness_readers():
     assert found.useful[None].segmentation[:2] == (20, 0.5)
     ((_, _, segmentation, explanation),) = found.useful_contests
     assert (segmentation.significant, explanation.significant) == (True, False)
+
+
+def test_consensus_needs_two_experts_and_no_majority_settles_it():
+    def judged(picture, reader, right):
+        answers = dict.fromkeys(list(ExplanationVote.model_fields)[1:], True)
+        vote = ExplanationVote(**answers | {"explanation_right": right})
+        return Ballot(picture, "head", reader, "expert", vote)
+
+    split = [judged("split", reader, reader != "c") for reader in "abc"]
+    ballots = [*split, judged("plain", "a", True), judged("plain", "b", True)]
+    ballots.append(judged("once", "a", False))
+    assert consensus_table(panels(ballots, {}))["head"] == [(2, 2, 2), (2, 1, None)]
+    agreed = {("split", "head"): {"explanation_right": False}}
+    assert consensus_table(panels(ballots, agreed))[None] == [(2, 2, 2), (2, 1, 1)]

@@ -50,7 +50,7 @@ def join(client, study, name):
 
 
 def action(page):
-    found = re.search(r'action="([^"]+/(?:pair|explanation)/\w+)"', page.text)
+    found = re.search(r'action="([^"]+/(?:pair|explanation|consensus)/[\w/]+)"', page.text)
     return found and found[1]
 
 
@@ -97,12 +97,58 @@ def test_votes_are_unblinded_rightly_and_shown_only_once_closed(client, store, s
 
     closed = client.post(f"{study}/close").text
     assert all(text in closed for text in ("16 of 16 (100%)", "100% (SD 0)", "Too few"))
-    rows = votes(client, study)
+    rows = [row for row in votes(client, study) if row["reader"]]
     columns = "preferred", "auto_standard", "manual_standard", "explanation_useful"
     answers = {tuple(row[name] for name in columns) for row in rows}
     assert (len(rows), answers) == (56, {("auto", "false", "true", ""), ("", "", "", "false")})
     assert rows[0]["reader"] == "'=1+1"
     assert join(client, study, "Late").status_code == 409
+
+
+def read_all(client, page, **answers):
+    while address := action(page):
+        page = client.post(address, data=EQUAL if "/pair/" in address else YES_NO | answers)
+
+
+def test_experts_settle_their_differences_after_closing(client, study):
+    read_all(client, join(client, study, "<b>Ana"))
+    read_all(client, join(client, study, "Bea"), explanation_right="false")
+    trainee = client.post(f"{study}/readers", data={"name": "Cy", "group": "trainee"})
+    read_all(client, trainee, segmentation_right="false")
+    assert client.get(f"{study}/consensus").status_code == 409
+    closed = client.post(f"{study}/close").text
+    assert "specialists differ: 4." in closed
+    assert closed.count("To be discussed") == 3
+
+    page = client.get(f"{study}/consensus")
+    first = action(page)
+    assert "&lt;b&gt;Ana: Yes · Bea: No" in page.text
+    assert 'name="segmentation_right"' not in page.text
+    assert client.get(f"{first}/marked").headers["content-type"] == "image/png"
+    assert "Answer each question" in client.post(first).text
+    page = client.post(first, data={"explanation_right": "false", "segmentation_right": "false"})
+    client.post(first, data={"explanation_right": "true"})
+    while address := action(page):
+        page = client.post(address, data={"explanation_right": "true"})
+    assert "To be discussed" not in page.text
+    assert all(text in page.text for text in ("3 of 4 (75%)", "discussion: 0 of 4 (0%)"))
+    rows = [row for row in votes(client, study) if row["task"] == "consensus"]
+    assert [row["explanation_right"] for row in rows] == ["false", "true", "true", "true"]
+    assert {row["segmentation_right"] for row in rows} == {"true"}
+
+
+def test_with_accounts_only_the_panel_enters_its_consensus(client, store, study):
+    for name, right in (("ana", "true"), ("bea", "false"), ("cy", None)):
+        set_account(store, name, name.title(), "long password")
+        client.cookies.set("gravida_login", token := log_in(store, name, "long password"))
+        if right:
+            read_all(client, join(client, study, name), explanation_right=right)
+            judge = token
+    client.post(f"{study}/close")
+    address = action(client.get(f"{study}/consensus"))
+    assert client.post(address, data=YES_NO).status_code == 409
+    client.cookies.set("gravida_login", judge)
+    assert "2 / 4" in client.post(address, data=YES_NO).text
 
 
 def test_a_reader_goes_on_and_the_first_vote_stands(client, study):
@@ -128,9 +174,7 @@ def test_with_accounts_nobody_votes_for_another(client, store, study):
 
 
 def test_a_deleted_patient_leaves_no_picture_or_vote(client, store, study):
-    page = join(client, study, "Ana")
-    while address := action(page):
-        page = client.post(address, data=EQUAL if "/pair/" in address else YES_NO)
+    read_all(client, join(client, study, "Ana"))
     files = list((store.folder / "reader-study").rglob("*"))
     assert all(file.stat().st_mode & 0o077 == 0 for file in files)
     gone = next(file.parent.name for file in files if file.name == "head-auto.png")

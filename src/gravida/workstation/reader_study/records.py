@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from gravida.audit.consensus import Question
 from gravida.audit.readers import ExplanationVote, Group, PairVote
 from gravida.messages import Message
 from gravida.records import Record
@@ -60,3 +61,11 @@ class Cast(Stored):
     at: str
     auto_side: Literal["a", "b"] | None
     vote: PairVote | ExplanationVote = Field(discriminator="task")
+
+
+class Consensus(Stored):
+    """What the experts agreed where their votes on a picture differed, and who entered it."""
+
+    at: str
+    by: str
+    answers: dict[Question, bool]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gravida.assessment.gaps import PLANE_NAMES
+from gravida.audit.consensus import QUESTIONS, Panel, Settled, consensus_table
 from gravida.audit.readers import (
     Approval,
     Ballot,
@@ -15,9 +16,9 @@ from gravida.audit.readers import (
     tables,
 )
 from gravida.audit.spreadsheets import row_writer
-from gravida.audit.wording import outcome_cell, share_of, summary_cell
+from gravida.audit.wording import outcome_cell, share_cell, share_of, summary_cell
 from gravida.messages import Message, say
-from gravida.reports.blocks import Cell
+from gravida.reports.blocks import Badge, Cell
 
 GROUP_NAMES: dict[Group, Message] = {
     "expert": say("Sonographer or fetal medicine specialist"),
@@ -27,6 +28,7 @@ GROUP_NAMES: dict[Group, Message] = {
 }
 _PLANE, _GROUP, _RESULT = say("Plane"), say("Readers"), say("Result")
 _AUTO, _MANUAL = say("Auto-captured"), say("Saved by the operator")
+_ALL = say("All together")
 _PARTS = say("Segmentation"), say("Explanation")
 
 
@@ -37,7 +39,7 @@ class Result(NamedTuple):
     rows: list[list[Cell]]
 
 
-def results(ballots: Sequence[Ballot]) -> Iterator[Result]:
+def results(ballots: Sequence[Ballot], panels: Sequence[Panel]) -> Iterator[Result]:
     found = tables(ballots)
     yield Result(
         say("Votes for the better picture"),
@@ -67,6 +69,15 @@ def results(ballots: Sequence[Ballot]) -> Iterator[Result]:
         _approvals(found.right, PLANE_NAMES),
     )
     yield Result(
+        say("Right by consensus"),
+        say("Pictures that at least two sonographers or fetal medicine specialists judged."),
+        [_PLANE, *_PARTS],
+        [
+            [Cell(PLANE_NAMES[plane] if plane else _ALL), *map(_settled_cell, row)]
+            for plane, row in consensus_table(panels).items()
+        ],
+    )
+    yield Result(
         say("Called useful"),
         say("Each reader's share of the pictures. n counts readers."),
         [_GROUP, *_PARTS],
@@ -92,13 +103,24 @@ def _contests(contests: Iterable[Contest]) -> list[list[Cell]]:
 
 def _approvals(found: Mapping[Any, Approval], names: Mapping[Any, Message]) -> list[list[Cell]]:
     return [
-        [Cell(names[key] if key else say("All together")), *map(summary_cell, approval)]
+        [Cell(names[key] if key else _ALL), *map(summary_cell, approval)]
         for key, approval in found.items()
     ]
 
 
-def votes_csv(ballots: Iterable[Ballot], readers: Mapping[str, str]) -> bytes:
-    """`readers` has each one's name, by id."""
+def _settled_cell(settled: Settled) -> Cell:
+    pictures, unanimous, right = settled
+    note = say("Agreed before discussion: {share}", share=share_of(unanimous, pictures))
+    if right is None:
+        return Cell(badge=Badge("unknown", say("To be discussed")), notes=[note])
+    cell = share_cell(right, pictures)
+    return Cell(cell.words, [*cell.notes, note])
+
+
+def votes_csv(
+    ballots: Iterable[Ballot], panels: Iterable[Panel], readers: Mapping[str, str]
+) -> bytes:
+    """`readers` has each one's name, by id. A consensus is a row with no reader."""
     answers = list(PairVote.model_fields | ExplanationVote.model_fields)
     text = io.StringIO(newline="")
     write = row_writer(text)
@@ -107,4 +129,7 @@ def votes_csv(ballots: Iterable[Ballot], readers: Mapping[str, str]) -> bytes:
         [examination, plane, readers[reader], group, *map(vote.model_dump().get, answers)]
         for examination, plane, reader, group, vote in ballots
     )
+    for panel in panels:
+        row = {"task": "consensus"} | {str(one): panel.verdict(one) for one in QUESTIONS}
+        write([[panel.examination, panel.plane, None, "expert", *map(row.get, answers)]])
     return text.getvalue().encode("utf-8-sig")

@@ -9,9 +9,12 @@ from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import FileResponse, RedirectResponse, Response
 from PIL import Image
 
+from gravida.anatomy import Plane
 from gravida.assessment.gaps import PLANE_NAMES
+from gravida.audit.consensus import Answers, Panel, Question
 from gravida.audit.readers import ExplanationVote, Group, PairVote, Preference
 from gravida.errors import UsageError
+from gravida.messages import say
 from gravida.workstation.errors import ConflictError, NotFoundError
 from gravida.workstation.reader_study.preparing import latest_examinations, prepare
 from gravida.workstation.reader_study.records import Explanation, Prepared
@@ -30,11 +33,13 @@ from gravida.workstation.web import TheStore, TheUser, current_user, page
 
 HOME = "/reader-study"
 MOST_EXAMINATIONS, LONGEST_NAME = 1000, 100
+_GONE = "This picture is no longer in the study. Its patient may have been deleted."
 
 router = APIRouter(prefix=HOME, dependencies=[Depends(current_user)], include_in_schema=False)
 
 Name = Annotated[str, Form(max_length=LONGEST_NAME, pattern=r"\S")]
 Answer = Annotated[bool, Form()]
+View = Literal["plain", "marked"]
 Day = Annotated[date | None, Form()]
 
 
@@ -43,6 +48,29 @@ def _study(store: TheStore, study_id: str) -> StudyFolder:
 
 
 TheStudy = Annotated[StudyFolder, Depends(_study)]
+
+
+def _closed(study: TheStudy) -> StudyFolder:
+    if not study.study.closed_at:
+        raise ConflictError("The votes stay hidden until the study is closed.")
+    return study
+
+
+ClosedStudy = Annotated[StudyFolder, Depends(_closed)]
+
+
+def _panel(study: ClosedStudy, examination: str, plane: Plane) -> Panel:
+    cases = (one for one in study.cases() if (one.folder.name, one.plane) == (examination, plane))
+    for panel in study.panels(cases):
+        return panel
+    raise NotFoundError(_GONE)
+
+
+ThePanel = Annotated[Panel, Depends(_panel)]
+
+
+def _names(study: StudyFolder) -> dict[str, str]:
+    return {sitting.id: sitting.reader.name for sitting in study.sittings()}
 
 
 def _sitting(study: TheStudy, user: TheUser, reader_id: str) -> Sitting:
@@ -59,14 +87,16 @@ def _case(study: StudyFolder, sitting: Sitting, token: str, task: Task) -> Case:
     for case in study.cases():
         if case.task == task and sitting.token(case) == token:
             return case
-    raise NotFoundError(
-        "This picture is no longer in the study. Its patient may have been deleted."
-    )
+    raise NotFoundError(_GONE)
 
 
 def _page(request: Request, template: str, **values: Any) -> Response:
     package = "gravida.workstation.reader_study"
     return page(request, f"study_{template}.html", package=package, home=HOME, **values)
+
+
+def _view(case: Case, kind: View) -> Response:
+    return Response(case.file(f"{kind}.png").read_bytes(), media_type="image/png")
 
 
 def _go_to(*parts: str) -> Response:
@@ -104,6 +134,10 @@ def overview(request: Request, study: TheStudy) -> Response:
     examinations, waiting, cases = study.examinations(), study.waiting(), study.cases()
     marks = (load(folder / PREPARED, Prepared) for folder in set(examinations) - set(waiting))
     closed = study.study.closed_at is not None
+    # A reader who could watch the tables move would learn which picture was which.
+    shown = cases if closed else []
+    panels = study.panels(shown)
+    found = [one for one in results(list(study.ballots(shown)), panels) if one.rows]
     return _page(
         request,
         "overview",
@@ -118,8 +152,8 @@ def overview(request: Request, study: TheStudy) -> Response:
         ],
         groups=GROUP_NAMES,
         longest=LONGEST_NAME,
-        # A reader who could watch the tables move would learn which picture was which.
-        results=[one for one in results(list(study.ballots())) if one.rows] if closed else None,
+        results=found if closed else None,
+        disputed=sum(bool(panel.to_discuss) for panel in panels),
     )
 
 
@@ -144,12 +178,11 @@ def delete(study: TheStudy, user: TheUser) -> Response:
 
 
 @router.get("/{study_id}/votes.csv")
-def votes(study: TheStudy) -> Response:
-    if not study.study.closed_at:
-        raise ConflictError("The votes stay hidden until the study is closed.")
-    names = {sitting.id: sitting.reader.name for sitting in study.sittings()}
+def votes(study: ClosedStudy) -> Response:
+    cases = study.cases()
+    table = votes_csv(study.ballots(cases), study.panels(cases), _names(study))
     headers = {"Content-Disposition": 'attachment; filename="votes.csv"'}
-    return Response(votes_csv(study.ballots(), names), headers=headers, media_type="text/csv")
+    return Response(table, headers=headers, media_type="text/csv")
 
 
 @router.post("/{study_id}/readers")
@@ -191,11 +224,8 @@ def one_of_pair(
 
 
 @router.get("/{study_id}/readers/{reader_id}/explanation/{token}/{kind}")
-def explained(
-    study: TheStudy, sitting: TheSitting, token: str, kind: Literal["plain", "marked"]
-) -> Response:
-    file = _case(study, sitting, token, "explanation").file(f"{kind}.png")
-    return Response(file.read_bytes(), media_type="image/png")
+def explained(study: TheStudy, sitting: TheSitting, token: str, kind: View) -> Response:
+    return _view(_case(study, sitting, token, "explanation"), kind)
 
 
 @router.post("/{study_id}/readers/{reader_id}/pair/{token}")
@@ -235,3 +265,52 @@ def vote_on_explanation(
     )
     study.cast(sitting, _case(study, sitting, token, "explanation"), vote)
     return _go_to(study.id, "readers", sitting.id)
+
+
+@router.get("/{study_id}/consensus")
+def next_dispute(request: Request, study: ClosedStudy) -> Response:
+    """Only after closing, so that no discussion can change a reader's own vote."""
+    panels = study.panels(study.cases())
+    if not (left := [panel for panel in panels if panel.to_discuss]):
+        return _go_to(study.id)
+    panel, done = left[0], sum(bool(panel.agreed) for panel in panels)
+    return _page(
+        request,
+        "consensus",
+        action="/".join([HOME, study.id, "consensus", panel.examination, panel.plane]),
+        reader=say("Consensus"),
+        plane=PLANE_NAMES[panel.plane],
+        done=done,
+        total=done + len(left),
+        explanation=load(study.case_of(panel).file("explanation.json"), Explanation),
+        panel=panel,
+        names=_names(study),
+    )
+
+
+@router.get("/{study_id}/consensus/{examination}/{plane}/{kind}")
+def disputed(study: ClosedStudy, panel: ThePanel, kind: View) -> Response:
+    return _view(study.case_of(panel), kind)
+
+
+@router.post("/{study_id}/consensus/{examination}/{plane}")
+def agree(
+    study: ClosedStudy,
+    panel: ThePanel,
+    user: TheUser,
+    segmentation_right: Annotated[bool | None, Form()] = None,
+    explanation_right: Annotated[bool | None, Form()] = None,
+) -> Response:
+    accounts = {one.reader.account for one in study.sittings() if one.id in panel.votes}
+    if user.account not in accounts and None not in accounts:
+        raise ConflictError("Only a reader who judged this picture can enter its consensus.")
+    given: dict[Question, bool | None] = {
+        "segmentation_right": segmentation_right,
+        "explanation_right": explanation_right,
+    }
+    answers: Answers = {one: said for one in panel.to_discuss if (said := given[one]) is not None}
+    if len(answers) < len(panel.to_discuss):
+        raise UsageError("Answer each question on which the readers differ.")
+    if answers:
+        study.agree(panel, answers, user.who)
+    return _go_to(study.id, "consensus")

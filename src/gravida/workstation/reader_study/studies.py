@@ -2,7 +2,7 @@
 
     reader-study/STUDY/study.json
                        readers/READER.json
-                       examinations/EXAMINATION/   pictures, explanations and votes
+                       examinations/EXAMINATION/   pictures, explanations, votes and consensus
 
 All that tells of a patient lies in her examinations' folders. One that is still empty waits to be
 prepared. Every change holds the store's write lock, so that none meets a deletion or a backup.
@@ -20,11 +20,12 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from gravida.anatomy import PLANES, Plane
+from gravida.audit.consensus import Answers, Panel, panels
 from gravida.audit.readers import Ballot, ExplanationVote, Group, PairVote
 from gravida.errors import InputError
 from gravida.files import write_together
 from gravida.workstation.errors import ConflictError, NotFoundError
-from gravida.workstation.reader_study.records import Cast, Reader, Stored, Study
+from gravida.workstation.reader_study.records import Cast, Consensus, Reader, Stored, Study
 from gravida.workstation.store.database import Store, log, new_id, now
 from gravida.workstation.store.disk import erase, erase_later, flush
 
@@ -32,7 +33,7 @@ Task = Literal["pair", "explanation"]
 Kind = TypeVar("Kind", bound=Stored)
 
 PREPARED = "prepared.json"
-_FOLDER, _STUDY = "reader-study", "study.json"
+_FOLDER, _STUDY, _CONSENSUS = "reader-study", "study.json", "consensus.json"
 _ID = re.compile(r"[0-9a-f]{24}")
 _NO_STUDY = "There is no such reader study."
 
@@ -134,13 +135,33 @@ class StudyFolder:
             if case.folder.is_dir() and not file.exists():
                 _write(file.parent, {file.name: as_json(Cast(at=now(), auto_side=side, vote=vote))})
 
-    def ballots(self) -> Iterator[Ballot]:
+    def ballots(self, cases: Iterable[Case]) -> Iterator[Ballot]:
         sittings = self.sittings()
-        for case in self.cases():
+        for case in cases:
             for sitting in sittings:
                 if (file := sitting.vote_file(case)).exists():
                     vote, group = load(file, Cast).vote, sitting.reader.group
                     yield Ballot(case.folder.name, case.plane, sitting.id, group, vote)
+
+    def panels(self, cases: Iterable[Case]) -> list[Panel]:
+        judged = [case for case in cases if case.task == "explanation"]
+        agreed = {
+            (case.folder.name, case.plane): load(file, Consensus).answers
+            for case in judged
+            if (file := case.file(_CONSENSUS)).exists()
+        }
+        return panels(self.ballots(judged), agreed)
+
+    def case_of(self, panel: Panel) -> Case:
+        return Case(self._folder / "examinations" / panel.examination, panel.plane, "explanation")
+
+    def agree(self, panel: Panel, answers: Answers, who: str) -> None:
+        """It lies beside the readers' own votes, which stay. The first consensus stands."""
+        file = self.case_of(panel).file(_CONSENSUS)
+        consensus = Consensus(at=now(), by=who, answers=dict(answers))
+        with self._store.writing():
+            if file.parent.is_dir() and not file.exists():
+                _write(file.parent, {file.name: as_json(consensus)})
 
     def close(self, who: str) -> None:
         with self._store.writing() as db:
