@@ -1,0 +1,87 @@
+"""What the first release stored, from the drawn demo. Never make it again: keep it opening."""
+
+import gzip
+import json
+import math
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gravida.assessment.anonymise import anonymised
+from gravida.assessment.enrol import embed_again
+from gravida.assessment.screen import Screen
+from gravida.assessment.stored import read_assessment
+from gravida.labels.folder import read_labels
+from gravida.reports.html import report_html
+from gravida.reports.writing import report_files
+from gravida.screening.library import Library
+
+STORED = Path(__file__).with_name("version_1")
+
+
+@pytest.fixture
+def report(tmp_path):
+    file = tmp_path / "report.json"
+    file.write_bytes(gzip.decompress((STORED / "report.json.gz").read_bytes()))
+    return file
+
+
+def leaves(part, path=()):
+    if not isinstance(part, dict | list):
+        return {path: part}
+    items = part.items() if isinstance(part, dict) else enumerate(part)
+    return {at: leaf for key, value in items for at, leaf in leaves(value, (*path, key)).items()}
+
+
+def test_a_report_keeps_every_value(report):
+    opened = leaves(json.loads(read_assessment(report).model_dump_json()))
+    stored = leaves(json.loads(report.read_text()))
+    assert {path: opened.get(path, "lost") for path in stored} == stored
+
+
+def test_a_report_is_shown_exported_and_anonymised(report):
+    found = read_assessment(report)
+    page = report_html(found)
+    for words in ("1062 g", "Suspected pre-eclampsia", "The CTG is suspect", "drawn head"):
+        assert words in page
+    assert "Suspicion de prééclampsie" in report_html(found, "fr")
+    assert report_files(found, "pdf")["report.pdf"].startswith(b"%PDF")
+    assert b"1062" in report_files(found, "fhir")["report.fhir.json"]
+    assert len(report_files(found, "dicom")) == 4
+    assert "SIMULATED" in page and "SIMULATED" not in report_html(anonymised(found))
+
+
+def test_a_report_is_corrected_on_top_of_its_corrections(report):
+    corrected = read_assessment(report).corrected("hc=262", "fl=accept")
+    sizes = {name: (size.mm, size.source) for name, size in corrected.biometry.items()}
+    assert sizes["hc"] == (262, "corrected") and sizes["bpd"] == (73, "typed")
+    assert sizes["fl"] == (pytest.approx(0.1476 * math.hypot(344, 28), abs=0.06), "corrected")
+    assert corrected.triage == "urgent"
+
+
+def test_a_label_folder_keeps_every_column():
+    head, abdomen, femur = read_labels(STORED / "labels")
+    assert [(one.image.stem, one.anatomy, one.patient, one.split) for one in (head, femur)] == [
+        ("head", "head", "S1", "train"),
+        ("femur", "femur", "S2", "test"),
+    ]
+    assert (head.source, head.scanner, head.brain_plane) == ("demo", "drawn", "thalamic")
+    assert head.outline == pytest.approx((82, 59.5, 54, 43, math.radians(-4.6)))
+    assert head.landmarks["csp"][:4] == (63, 61, 5.5, 2.5) and head.landmarks["ventricle"] is None
+    assert (head.lengths_px, head.pixel_size) == ({"hc": 305, "bpd": 86, "ofd": 108}, 0.852)
+    assert (head.grades, abdomen.grades) == ({"thalami": 8}, {"no_kidney": 10})
+    assert (head.findings, abdomen.findings) == (("normal",), ("first finding", "second finding"))
+    assert (abdomen.split, abdomen.rough_outline, abdomen.lengths_px["ac"]) == ("train", True, 278)
+    assert abdomen.landmarks["stomach"][:4] == pytest.approx((84, 79, 13, 8), abs=0.5)
+    assert abdomen.landmarks["umbilical_vein"][:4] == (66, 59, 10, 2)
+    assert femur.outline[:4] == pytest.approx((82, 59.5, 43.14, 0), abs=0.01)
+
+
+def test_a_library_opens_and_is_embedded_for_the_present_model(tmp_path):
+    folder, screen = shutil.copytree(STORED / "library", tmp_path / "library"), Screen()
+    embed_again(Library(folder), screen)
+    library = Library(folder)
+    ((name, example),) = library.examples.items()
+    assert (example.label, example.view) == ("drawn head", "brain")
+    assert library.made_with(screen.fingerprint) and library.picture(name).any()
