@@ -179,22 +179,44 @@ def screen_examination(
 
     Raises `InputError` if `library` is no library; `Library(folder)` tells that beforehand.
     """
+    frames = (lookout or Lookout()).candidates(seen)
+    return screen_frames(frames, library=library, model=model, names=names)
+
+
+def screen_frames(
+    frames: Iterable[Inspection],
+    *,
+    beside: Sequence[Screened] = (),
+    library: Path | None = None,
+    model: Path | None = None,
+    names: Mapping[Path, str] | None = None,
+) -> Screening:
+    """The result for `frames` together with the images `beside` them, which keep their findings."""
     examples = Library(library) if library else None
     try:
         screen = Screen(model)
     except OtherObserverError:
-        return Screening(result="not_assessed", reason=_OTHER_OBSERVER)
+        return Screening(result="not_assessed", reason=_OTHER_OBSERVER).with_images(beside)
     usable = examples if examples and examples.made_with(screen.fingerprint) else None
-    images = []
-    for found in (lookout or Lookout()).candidates(seen):
+    images = list(beside)
+    for found in frames:
+        file = names[Path(found.file)] if names and found.file else found.file
+        if any(_shows(one, found) for one in beside if one.file == file):
+            continue
         image = screen.image(found, usable, draw=True)
         if image.reason != _NOT_COVERED or image.nearest:
-            file = names[Path(found.file)] if names and found.file else found.file
             images.append(image.model_copy(update={"file": file}))
     screening = screen.conclude(images, usable)
     notes = [_STALE_LIBRARY] if examples and not usable else []
     notes += [_NO_SKULL] * any(image.reason == _NO_SKULL for image in images)
     return screening.model_copy(update={"notes": [*screening.notes, *notes]})
+
+
+def _shows(image: Screened, found: Inspection) -> bool:
+    """Whether it is of this very picture, and not the other side of a split screen."""
+    area, region = found.area, image.region
+    inside = region and area.left < region.x < area.right and area.top < region.y < area.bottom
+    return image.frame == found.frame and bool(inside)
 
 
 def with_sizes(screening: Screening, findings: Iterable[growth.Finding]) -> Screening:

@@ -9,9 +9,7 @@ from sqlalchemy import delete
 
 from gravida.anatomy import Measure, Plane
 from gravida.assessment.corrections import Correction, SetConcept, SetScale
-from gravida.assessment.evidence import CAPTURE_PIXELS, short_names, shot_of
 from gravida.assessment.observations import parse_observations
-from gravida.assessment.record import Sighting
 from gravida.assessment.run import parse_measurements
 from gravida.ctg.reading import Reading, parse_reading
 from gravida.errors import UsageError
@@ -19,16 +17,15 @@ from gravida.geometry import Point
 from gravida.growth import Dates, parse_age, parse_date
 from gravida.growth.ageing import CRL
 from gravida.growth.charts import find_chart
-from gravida.imaging.reading import read_frame
 from gravida.maternal import parse_vitals
-from gravida.planes.inspector import load_inspector
 from gravida.records import Record
 from gravida.tables import parse_number
 from gravida.units import typed_length
+from gravida.workstation.chosen_frame import look_at, with_frame
 from gravida.workstation.clinic import Clinic, Makings
 from gravida.workstation.errors import ConflictError, NotFoundError
 from gravida.workstation.reader_study.studies import forget_examination
-from gravida.workstation.scans import image_named, images_of, plane_of, without_corrections
+from gravida.workstation.scans import plane_of, without_corrections
 from gravida.workstation.store import drafts, intakes, tables
 from gravida.workstation.store.database import log, new_id
 from gravida.workstation.store.disk import erase, erase_later, keep
@@ -139,7 +136,7 @@ class Answers(Record):
 
 
 class ChooseFrame(Record):
-    """Measure this frame instead. Its plane loses its corrections, the scale among them."""
+    """Measure and screen this frame. Its plane loses its corrections, the scale among them."""
 
     kind: Literal["frame"]
     file: str
@@ -190,14 +187,19 @@ def apply(clinic: Clinic, who: str, examination: str, revision: int, edit: Edit)
     """Refused if the examination is no longer at `revision`, so nobody overwrites another."""
     store = clinic.store
     # Decoding up to a frame can take seconds, which must not hold up other writers.
-    chosen = _sight(clinic, examination, edit) if isinstance(edit, ChooseFrame) else None
+    chosen = None
+    if isinstance(edit, ChooseFrame):
+        chosen = look_at(clinic, examination, revision, edit.file, edit.frame)
     with store.writing() as db:
         draft = drafts.load(db, examination, revision=revision)
         old, what = Makings.of(draft), str(edit.kind)
         match edit:
             case ChooseFrame():
                 assert chosen
-                new = _with_frame(old, *chosen)
+                new = with_frame(old, chosen)
+                if chosen.screening.models != old.evidence.models.get("screening", {}):
+                    # Scores from two models cannot share one threshold.
+                    drafts.set_state(db, examination, "waiting")
             case RemoveFiles():
                 if edit.intake not in intakes.listings_of(db, examination):
                     raise NotFoundError("These files are not part of this examination.")
@@ -278,28 +280,3 @@ def _typed(old: Makings, sizes: dict[Measure, float]) -> Makings:
 def _reading(given: dict[str, str]) -> Reading:
     numbers = {name: parse_number(text) for name, text in given.items()}
     return parse_reading(given | {name: n for name, n in numbers.items() if n is not None})
-
-
-def _sight(clinic: Clinic, examination: str, edit: ChooseFrame) -> tuple[Plane, Sighting]:
-    with clinic.store.reading() as db:
-        images = images_of(clinic.store, db, examination)
-    frame = read_frame(image_named(images, edit.file), edit.frame)
-    found = load_inspector(clinic.model).inspect(frame)
-    if not found.plane or not found.calipers:
-        raise UsageError("No head, abdomen or femur could be outlined in this frame.")
-    shot = shot_of(found, short_names(images), CAPTURE_PIXELS)
-    return found.plane, Sighting(best=shot, captured=True)
-
-
-def _with_frame(old: Makings, plane: Plane, chosen: Sighting) -> Makings:
-    if (scan := old.evidence.scan) is None:
-        raise ConflictError("The files have not been read yet.")
-    if before := scan.planes.get(plane):
-        place = chosen.best.reading.file, chosen.best.reading.frame
-        shots = [before.best, *before.runners_up]
-        others = [shot for shot in shots if (shot.reading.file, shot.reading.frame) != place]
-        # A doubt about the whole scan, such as a second fetus, holds for any of its frames.
-        chosen = chosen.model_copy(update={"runners_up": others[:2], "doubts": before.doubts})
-    scan = scan.model_copy(update={"planes": scan.planes | {plane: chosen}})
-    frames = tuple(dict.fromkeys([*old.choices.frames, plane]))
-    return without_corrections(old, [plane]).seeing(scan=scan).choosing(frames=frames)

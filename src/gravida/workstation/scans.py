@@ -1,6 +1,7 @@
 """Read an examination's files into its draft, and find a frame in them again."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,15 @@ from sqlalchemy import Connection
 from gravida.anatomy import Plane
 from gravida.assessment import record
 from gravida.assessment.corrections import PLANE_OF, Accept, Correction, SetConcept, SetScale
-from gravida.assessment.evidence import read_examination
-from gravida.assessment.record import Evidence
+from gravida.assessment.evidence import read_examination, short_names
+from gravida.assessment.record import Evidence, Sighting
+from gravida.assessment.screen import screen_frames
 from gravida.imaging.examinations import Examination, SetAside
+from gravida.imaging.reading import read_frame
+from gravida.imaging.refusals import UnusableFileError
 from gravida.imaging.study import Study
-from gravida.planes.inspector import Inspection
+from gravida.planes.inspector import Inspection, load_inspector
+from gravida.screening.result import Screening
 from gravida.workstation.clinic import Clinic, Makings
 from gravida.workstation.errors import NotFoundError
 from gravida.workstation.previews import PREVIEWS, PreviewWriter
@@ -35,6 +40,7 @@ def read_scan(clinic: Clinic, examination: str, on_frame: Callable[[Inspection],
     store = clinic.store
     with store.reading() as db:
         listings = intakes.listings_of(db, examination)
+        by_hand = _by_hand(Makings.of(drafts.load(db, examination)))
     files = _gathered(store, listings)
     with scratch(store) as folder:
         with PreviewWriter(folder / PREVIEWS, files.images) as previews:
@@ -46,16 +52,25 @@ def read_scan(clinic: Clinic, examination: str, on_frame: Callable[[Inspection],
             seen = read_examination(
                 files, pixel_size=None, model=clinic.model, library=clinic.library, on_frame=watch
             )
+        again = {}
+        for place in by_hand:
+            # Its file may have been erased.
+            with suppress(NotFoundError, UnusableFileError):
+                again[place] = inspect_again(clinic, files.images, *place)
+        if again:
+            screening = screened_too(clinic, seen, files.images, again.values())
+            seen = seen.model_copy(update={"screening": screening})
         with store.writing() as db:
             draft = drafts.load(db, examination)
-            if intakes.listings_of(db, examination) != listings:
+            old = Makings.of(draft)
+            if intakes.listings_of(db, examination) != listings or _by_hand(old) != by_hand:
                 drafts.set_state(db, examination, "waiting")
                 return
             keep(store, folder / PREVIEWS, drafts.folder_of(store, examination) / PREVIEWS)
             _, who = patient_of(db, draft.pregnancy_id)
             study = who.written_in(seen.study)
             seen = seen.model_copy(update={"study": study} | ({} if listings else {"scan": None}))
-            new = _with_scan(Makings.of(draft), seen)
+            new = _with_scan(old, seen).choosing(screened=tuple(again))
             clinic.revise(db, "(gravida)", draft, new, "files read")
             drafts.set_state(db, examination, "ready")
 
@@ -70,6 +85,35 @@ def image_named(images: Iterable[Path], name: str | None) -> Path:
         if image.as_posix().endswith(f"/{name}"):
             return image
     raise NotFoundError(f"This examination has no image {name!r}.")
+
+
+def inspect_again(clinic: Clinic, images: Sequence[Path], file: str, frame: int) -> Inspection:
+    return load_inspector(clinic.model).inspect(read_frame(image_named(images, file), frame))
+
+
+def screened_too(
+    clinic: Clinic, seen: Evidence, images: Sequence[Path], frames: Iterable[Inspection]
+) -> Screening:
+    """The screen of `seen`, with these frames added."""
+    return screen_frames(
+        frames,
+        beside=seen.screening.images if seen.screening else (),
+        library=clinic.library,
+        model=clinic.model,
+        names=short_names(images),
+    )
+
+
+def _worked_on(old: Makings) -> dict[Plane, Sighting]:
+    touched = {*old.choices.frames, *map(plane_of, old.inputs.corrections)}
+    planes = old.evidence.scan.planes if old.evidence.scan else {}
+    return {plane: sighting for plane, sighting in planes.items() if plane in touched}
+
+
+def _by_hand(old: Makings) -> list[tuple[str, int]]:
+    """The frames that are screened for the clinician's sake, whichever ones Gravida picks."""
+    kept = [sighting.best.reading for sighting in _worked_on(old).values()]
+    return sorted({*old.choices.screened, *((one.file, one.frame) for one in kept if one.file)})
 
 
 def _gathered(store: Store, listings: Mapping[str, Listing]) -> Examination:
@@ -95,9 +139,7 @@ def _gathered(store: Store, listings: Mapping[str, Listing]) -> Examination:
 
 def _with_scan(old: Makings, seen: Evidence) -> Makings:
     """A plane that the clinician has worked on keeps its frame, since corrections belong to it."""
-    touched = {*old.choices.frames, *map(plane_of, old.inputs.corrections)}
-    earlier = old.evidence.scan.planes if old.evidence.scan else {}
-    kept = {plane: sighting for plane, sighting in earlier.items() if plane in touched}
+    kept = _worked_on(old)
     if seen.scanner != old.evidence.scanner:
         # What was accepted may have been the scanner's earlier value.
         others = (one for one in old.inputs.corrections if not isinstance(one, Accept))

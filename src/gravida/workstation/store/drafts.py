@@ -18,9 +18,14 @@ from gravida.workstation.store.tables import drafts, examinations, pregnancies
 
 class Choices(Record):
     """`frames` are the planes whose frame the clinician chose. `ctg_file` lies in the
-    examination's folder. Without `own_dates`, the dates and the chart are the pregnancy's."""
+    examination's folder. Without `own_dates`, the dates and the chart are the pregnancy's.
+
+    `screened` has the file and number of every frame that was ever chosen, so that choosing another
+    or reading the files again cannot lose its flag.
+    """
 
     frames: tuple[Plane, ...] = ()
+    screened: tuple[tuple[str, int], ...] = ()
     own_dates: bool = False
     ctg_file: str | None = None
     ctg_reading: Reading | None = None

@@ -1,0 +1,54 @@
+"""Measure and screen a frame that the clinician chose, and put it in place of its plane's."""
+
+from typing import NamedTuple
+
+from gravida.anatomy import Plane
+from gravida.assessment.evidence import CAPTURE_PIXELS, short_names, shot_of
+from gravida.assessment.record import Shot, Sighting
+from gravida.errors import UsageError
+from gravida.screening.result import Screening
+from gravida.workstation.clinic import Clinic, Makings
+from gravida.workstation.errors import ConflictError
+from gravida.workstation.scans import images_of, inspect_again, screened_too, without_corrections
+from gravida.workstation.store import drafts
+
+
+class Chosen(NamedTuple):
+    """`screening` is the whole examination's, with this frame added."""
+
+    plane: Plane
+    shot: Shot
+    screening: Screening
+
+
+def look_at(clinic: Clinic, examination: str, revision: int, file: str, frame: int) -> Chosen:
+    with clinic.store.reading() as db:
+        seen = drafts.load(db, examination, revision=revision).assessment.evidence
+        images = images_of(clinic.store, db, examination)
+    found = inspect_again(clinic, images, file, frame)
+    if not found.plane or not found.calipers:
+        raise UsageError("No head, abdomen or femur could be outlined in this frame.")
+    shot = shot_of(found, short_names(images), CAPTURE_PIXELS)
+    return Chosen(found.plane, shot, screened_too(clinic, seen, images, [found]))
+
+
+def with_frame(old: Makings, chosen: Chosen) -> Makings:
+    if (scan := old.evidence.scan) is None:
+        raise ConflictError("The files have not been read yet.")
+    plane, shot, screening = chosen
+    place = shot.reading.file, shot.reading.frame
+    sighting = Sighting(best=shot, captured=True)
+    if before := scan.planes.get(plane):
+        shots = [before.best, *before.runners_up]
+        others = [one for one in shots if (one.reading.file, one.reading.frame) != place]
+        # A doubt about the whole scan, such as a second fetus, holds for any of its frames.
+        sighting = Sighting(best=shot, captured=True, runners_up=others[:2], doubts=before.doubts)
+    scan = scan.model_copy(update={"planes": scan.planes | {plane: sighting}})
+    return (
+        without_corrections(old, [plane])
+        .seeing(scan=scan, screening=screening)
+        .choosing(
+            frames=tuple(dict.fromkeys([*old.choices.frames, plane])),
+            screened=tuple(dict.fromkeys([*old.choices.screened, place])),
+        )
+    )
