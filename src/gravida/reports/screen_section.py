@@ -1,6 +1,6 @@
 """The report's section on the anomaly screen. It never says "normal" and names no diagnosis."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gravida.assessment.record import Assessment
 from gravida.languages import Render
@@ -31,7 +31,14 @@ _TONES: dict[Result, Tone] = {
 _MOST_IMAGES = 4
 
 
-def screen_section(found: Assessment, render: Render) -> Iterator[Section]:
+# A library example's name to its JPEG in base 64, if that can still be had.
+Pictures = Callable[[str], str | None]
+
+
+def screen_section(
+    found: Assessment, render: Render, examples: Pictures | None = None
+) -> Iterator[Section]:
+    """A report gives no `examples`: they show other patients, and it may leave the clinic."""
     if not (screening := found.screening) or not found.evidence.screening:
         return
     sentences = [screening.reason] if screening.reason else []
@@ -50,14 +57,24 @@ def screen_section(found: Assessment, render: Render) -> Iterator[Section]:
     blocks: list[Block] = [
         Bullets([finding.message for finding in screening.findings]),
         Paragraph(sentences),
-        *(_card(image, screening, render) for image in shown),
-        Paragraph(screening.notes, quiet=True),
     ]
+    for image in shown:
+        blocks.append(_card(image, screening, render))
+        if examples:
+            blocks.append(Figures(list(_examples(image, examples)), columns=3))
+    blocks.append(Paragraph(screening.notes, quiet=True))
     yield Section("screen", say("Anomaly screen"), blocks, _badge(screening.result))
 
 
 def _badge(result: Result) -> Badge:
     return Badge(_TONES[result], RESULT_WORDS[result])
+
+
+def _examples(image: Screened, pictures: Pictures) -> Iterator[Figure]:
+    for one in image.nearest:
+        if jpeg := pictures(one.example):
+            caption = say("Library example: {label}", label=one.label)
+            yield Figure(framed(jpeg, one.label), caption)
 
 
 def _card(image: Screened, screening: Screening, render: Render) -> Card:

@@ -95,8 +95,9 @@ def download(name: str, pieces: Iterable[bytes]) -> StreamingResponse:
 
 @cache
 def _templates(package: str) -> Environment:
+    packages = package, "gravida.workstation", "gravida.reports"
     return Environment(
-        loader=ChoiceLoader([PackageLoader(package), PackageLoader("gravida.workstation")]),
+        loader=ChoiceLoader([PackageLoader(one) for one in packages]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

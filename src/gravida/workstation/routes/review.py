@@ -1,5 +1,8 @@
 """The page on which one examination is reviewed, corrected and signed."""
 
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -8,6 +11,7 @@ from gravida.anatomy import MEASURES, PLANES, Plane
 from gravida.assessment import observations
 from gravida.assessment.gaps import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.record import Assessment
+from gravida.errors import InputError
 from gravida.growth import CHARTS, format_age
 from gravida.languages import Render
 from gravida.maternal import LABELS
@@ -17,8 +21,10 @@ from gravida.reports.blocks import Section
 from gravida.reports.content import LEVEL_BADGES, first_steps
 from gravida.reports.risk_sections import ctg_section, mother_section
 from gravida.reports.scan_sections import biometry_section, centile_of
-from gravida.reports.screen_section import screen_section
+from gravida.reports.screen_section import Pictures, screen_section
 from gravida.reports.timeline_chart import timeline_chart
+from gravida.screening.library import Library
+from gravida.workstation.previews import jpeg_of
 from gravida.workstation.routes.examinations import standing_of
 from gravida.workstation.routes.settings import read_log
 from gravida.workstation.scans import plane_of
@@ -26,23 +32,20 @@ from gravida.workstation.store import drafts, intakes
 from gravida.workstation.store.patients import patient_of
 from gravida.workstation.store.settings import dicom_settings
 from gravida.workstation.store.signatures import signatures_of
-from gravida.workstation.web import TheStore, TheWorker, page, render_for
+from gravida.workstation.web import TheClinic, TheStore, TheWorker, page, render_for
 
 router = APIRouter(include_in_schema=False)
 
 Tab = Literal["images", "growth", "screen", "mother", "ctg", "patient", "report"]
 # A tab shows the report's own section, charts included.
-_SECTIONS = {
-    "growth": biometry_section,
-    "screen": screen_section,
-    "mother": mother_section,
-    "ctg": ctg_section,
-}
+_SECTIONS = {"growth": biometry_section, "mother": mother_section, "ctg": ctg_section}
+_EXAMPLE_PIXELS = 560
 
 
 @router.get("/examinations/{examination}")
 def review_page(
     request: Request,
+    clinic: TheClinic,
     store: TheStore,
     worker: TheWorker,
     examination: str,
@@ -58,6 +61,8 @@ def review_page(
     more: dict[str, Any] = {}
     if tab == "images":
         more = _images(found, plane, render)
+    elif tab == "screen":
+        sections = list(screen_section(found, render, clinic.library and _examples(clinic.library)))
     elif tab == "report":
         more = {"pacs": dicom_settings(store).pacs, "events": read_log(store, examination)}
     return page(
@@ -84,6 +89,18 @@ def review_page(
         format_age=format_age,
         **more,
     )
+
+
+def _examples(folder: Path) -> Pictures:
+    library = cache(lambda: Library(folder))
+
+    def picture(name: str) -> str | None:
+        try:
+            return b64encode(jpeg_of(library().picture(name), _EXAMPLE_PIXELS)).decode()
+        except InputError:  # removed since this scan was screened
+            return None
+
+    return picture
 
 
 def _images(found: Assessment, plane: Plane, render: Render) -> dict[str, Any]:
