@@ -1,5 +1,6 @@
 import re
 import shutil
+from base64 import b64encode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,6 +10,7 @@ from workstation.rig import (
     fake_camera,
     hold_caliper,
     on_screen,
+    png,
     ruler,
     study,
     sweep,
@@ -93,6 +95,52 @@ def test_a_played_file_is_guided_and_the_keyboard_captures(page, tmp_path):
     expect(page.locator("#plane")).to_have_text("Femur")
     page.keyboard.press("c")
     expect(page.locator("[data-slot=femur] img")).to_be_visible()
+
+
+def drag(page, *events, files):
+    """As the desktop does it, so that the page must walk a real folder."""
+    chrome = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(file) for file in files], "dragOperationsMask": 1}
+    for event in events:
+        chrome.send("Input.dispatchDragEvent", {"type": event, "x": 600, "y": 300, "data": dragged})
+
+
+def test_a_dragged_folder_arrives_whole(page, server, tmp_path):
+    (tmp_path / "DICOM/0001").mkdir(parents=True)
+    for name, content in study(["femur"], PatientID="DRAGGED").items():
+        (tmp_path / "DICOM/0001" / name).write_bytes(content)
+    page.goto("/")
+    drag(page, "dragEnter", "dragOver", "dragCancel", files=[tmp_path / "DICOM"])
+    expect(page.locator("#drop")).to_be_hidden()
+    # Let go at once, while the cover is still appearing.
+    drag(page, "dragEnter", "dragOver", "drop", files=[tmp_path / "DICOM"])
+    page.wait_for_url("**/examinations/*")
+    page.get_by_role("link", name="Patient").click()
+    expect(page.locator("main")).to_contain_text("DICOM/0001/femur.dcm")
+
+
+def test_a_shared_screen_is_guided_until_the_sharing_stops(browser, server):
+    # The fake camera's switches would fake the screen too.
+    sharing = browser.browser_type.launch(
+        executable_path=shutil.which("chromium"),
+        args=["--auto-select-tab-capture-source-by-title=Scanner"],
+    )
+    tabs = sharing.new_context(viewport={"width": 800, "height": 600})
+    scanner, page = tabs.new_page(), tabs.new_page()
+    picture = b64encode(png("femur")).decode()
+    scanner.set_content(
+        f'<title>Scanner</title><body bgcolor="#000"><img src="data:image/png;base64,{picture}">'
+    )
+    page.goto(f"{server.url}/live")
+    page.get_by_role("button", name="Share a screen").click()
+    expect(page.locator("#plane")).to_have_text("Femur")
+    page.keyboard.press("c")
+    expect(page.locator("[data-slot=femur] img")).to_be_visible()
+    scanner.close()
+    expect(page.locator("#advice")).to_contain_text("The picture has stopped")
+    expect(page.locator("#take")).to_be_disabled()
+    expect(page.locator("#finish")).to_be_enabled()
+    sharing.close()
 
 
 def test_from_a_folder_to_a_signed_report(page, server, tmp_path):

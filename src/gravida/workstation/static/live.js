@@ -21,10 +21,21 @@ function connect() {
     if (finished) return;
     // Stale guidance over a moving picture would mislead.
     stop();
-    guide({ plane: null, unmet: [], confidence: 0, advice: page.dataset.lost }, true);
+    withdraw(page.dataset.lost);
     for (const button of $$("button", page)) button.disabled = true;
     tell(page.dataset.lost);
   };
+}
+
+const withdraw = (why) => guide({ plane: null, unmet: [], confidence: 0, advice: why }, true);
+
+// The device was unplugged, or the sharing was stopped.
+function ended() {
+  stop();
+  video.srcObject = null;
+  $("#unfed").hidden = false;
+  $("#take").disabled = true;
+  withdraw(page.dataset.ended);
 }
 
 function stop() {
@@ -39,6 +50,7 @@ async function play(source) {
     stop();
     video.srcObject = next instanceof MediaStream ? next : null;
     if (next instanceof Blob) video.src = URL.createObjectURL(next);
+    else next.getVideoTracks()[0].onended = ended;
     await video.play();
   } catch {
     return tell(page.dataset.denied);
@@ -81,7 +93,7 @@ function send() {
 async function receive(answer) {
   if (answer.error) tell(answer.error);
   if (answer.slot) fill(answer);
-  if (answer.advice) {
+  if (answer.advice && $("#unfed").hidden) {
     guide(answer);
     page.dispatchEvent(new CustomEvent("guided", { detail: performance.now() - sent }));
   }
@@ -157,10 +169,17 @@ async function openCamera(deviceId) {
   $("#device").hidden = cameras.length < 2;
 }
 
+async function shareScreen() {
+  // Chrome would otherwise bring the shared window to the front, and a hidden page gets no frames.
+  const controller = globalThis.CaptureController && new CaptureController();
+  controller?.setFocusBehavior?.("no-focus-change");
+  return navigator.mediaDevices.getDisplayMedia({ controller, selfBrowserSurface: "exclude" });
+}
+
 video.addEventListener("loadstart", watch);
 on("click", "#camera", () => openCamera());
 on("change", "#device", ({ value }) => openCamera(value));
-on("click", "#screen", () => play(() => navigator.mediaDevices.getDisplayMedia()));
+on("click", "#screen", () => play(shareScreen));
 on("change", "#film", ({ files: [file] }) => file && play(() => file));
 on("click", "#take", () => socket.send("take"));
 on("keydown", "body", (_, { key, ctrlKey, metaKey }) => key === "c" && !ctrlKey && !metaKey && $("#take").click());

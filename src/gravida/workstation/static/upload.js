@@ -75,13 +75,18 @@ if ($("#uploader")) {
     input.value = "";
     return upload(files);
   });
-  on("dragover", "body", (_, event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    $("#drop").hidden = false;
-  });
-  on("dragleave", "#drop", (cover) => (cover.hidden = true));
-  on("drop", "body", async (_, event) => {
+  let uncover;
+  for (const type of ["dragenter", "dragover"]) {
+    on(type, "html", (_, event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      $("#drop").hidden = false;
+      // A drag that goes on repeats this event, but one that is given up does not always say so.
+      clearTimeout(uncover);
+      uncover = setTimeout(() => ($("#drop").hidden = true), 700);
+    });
+  }
+  on("drop", "html", async (_, event) => {
     event.preventDefault();
     $("#drop").hidden = true;
     const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
