@@ -202,3 +202,14 @@ def test_the_soonest_step_comes_first():
 def test_an_unclear_entry_is_refused(entry, cause):
     with pytest.raises(UsageError, match=cause):
         seen(**entry)
+
+
+def test_every_ctg_rule_that_was_met_is_a_reason():
+    """The second one says to listen to the heart now, which belongs on the first page."""
+    found = gravida.assess(ctg=simulate(40, changes=[(600, 230, 15, -50), (2400, 240, 15, -50)]))
+    assert [flag.code for flag in found.ctg.flags][:2] == [
+        "prolonged_deceleration",
+        "unrecovered_deceleration",
+    ]
+    assert [reason.code for reason in found.reasons] == ["suspect_ctg"] * len(found.ctg.flags)
+    assert "Listen to the heart now" in str(found.reasons[1].message)

@@ -123,6 +123,12 @@ def _ctg(found: Assessment) -> Found:
         yield "suspect_ctg", say("The CTG is suspect. {rule}", rule=ctg.rule)
     elif ctg.level == "uninterpretable":
         yield "uninterpretable_ctg", say("The CTG cannot be interpreted. {rule}", rule=ctg.rule)
+    else:
+        return
+    # A rule that did not decide the class can still be the one that says to listen to the heart.
+    for flag in ctg.flags:
+        if flag.message != ctg.rule:
+            yield f"{ctg.level}_ctg", say("Also on the CTG: {rule}", rule=flag.message)
 
 
 def _mother(found: Assessment) -> Found:
