@@ -37,8 +37,8 @@ def contribution_chart(
             y = middle + 4 + 14 * (line - (len(lines) - 1) / 2)
             elements.append(text(LABELS_END, y, words, size=FONT, anchor="end"))
         size = round(abs(effect), 2)
-        if effect >= 0:
-            number = render(say("+{effect}", effect=size))
+        if effect >= 0 or not size:
+            number = render(say("+{effect}", effect=size)) if size else "0"
             elements.append(rectangle(ZERO, middle - 9, length, 18, RAISES))
             elements.append(text(ZERO + length + 5, middle + 4, number, size=FONT))
         else:
