@@ -32,6 +32,9 @@ class Message(Record):
         format_number: Callable[[float], str] = plain_number,
         format_date: Callable[[str], str] = str,
     ) -> str:
+        if not self.values:
+            return translate(self.template)
+
         def fill(placeholder: re.Match[str]) -> str:
             value = self.values.get(placeholder[1], placeholder[0])
             if isinstance(value, Message):

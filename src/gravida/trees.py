@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from math import isnan
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import TypeAdapter
 
 from gravida.bundles.manifest import Bundle
 from gravida.errors import InputError
@@ -17,6 +18,8 @@ from gravida.records import Record
 
 if TYPE_CHECKING:
     from xgboost import Booster
+
+    from gravida.shapley import Explainer
 
 Floats = NDArray[np.float64]
 MODEL_FILE = "trees.ubj"
@@ -29,6 +32,10 @@ class Contribution(Record):
     label: Message
     value: float | None
     effect: float
+
+
+# A whole row in one call, which a table of 100,000 notices.
+_CONTRIBUTIONS = TypeAdapter(list[Contribution], config={"defer_build": True})
 
 
 def softmax(scores: Floats) -> Floats:
@@ -74,45 +81,49 @@ class Trees:
 
     def scores(self, rows: ArrayLike) -> Floats:
         """Shape (n, classes)."""
-        return self._predict(rows, contributions=False) @ self.weights.T + self.offsets
+        from xgboost import DMatrix
+
+        matrix = DMatrix(np.asarray(rows, dtype=np.float32))
+        margins = self.booster.predict(matrix, output_margin=True, validate_features=False)
+        return np.asarray(margins @ self.weights.T + self.offsets)
 
     def probabilities(self, rows: ArrayLike) -> Floats:
         """Shape (n, classes)."""
         return softmax(self.scores(rows))
 
     def contributions(self, rows: ArrayLike) -> Floats:
-        """Shape (n, classes, features + 1). The last column is the bias; each row sums to a score.
+        """Shape (n, classes, features). They sum to each score, less a constant for its class.
 
         Only differences between classes mean anything: `[:, a] - [:, b]` explains the log-odds
         of class a against class b.
         """
-        effects = self.weights @ self._predict(rows, contributions=True)
-        effects[..., -1] += self.offsets
-        return effects
+        return self.weights @ self._explainer.effects(np.asarray(rows, dtype=np.float32))
 
-    def _predict(self, rows: ArrayLike, *, contributions: bool) -> Floats:
-        from xgboost import DMatrix
+    @cached_property
+    def _explainer(self) -> Explainer:
+        from gravida.shapley import Explainer
 
-        predicted = self.booster.predict(
-            DMatrix(np.asarray(rows, dtype=np.float32)),
-            output_margin=not contributions,
-            pred_contribs=contributions,
-            validate_features=False,
-        )
-        return np.asarray(predicted, dtype=float)
+        return Explainer(bytes(self.booster.save_raw("json")))
 
 
 def explain(
-    labels: Mapping[str, Message], values: Sequence[float], effects: Sequence[float]
-) -> list[Contribution]:
-    """One row's contributions, largest first. `labels` is in the model's order of features."""
-    contributions = [
-        Contribution(
-            feature=feature,
-            label=label,
-            value=None if isnan(value) else value,
-            effect=round(effect, 4),
+    labels: Mapping[str, Message], rows: Floats, effects: Floats
+) -> Iterator[list[Contribution]]:
+    """Each row's contributions, largest first. `labels` is in the model's order of features."""
+    named, effects = list(labels.items()), effects.round(4)
+    order = np.argsort(-np.abs(effects), kind="stable")
+    values = np.where(np.isnan(rows), np.array(None), rows)
+    for places, value, effect in zip(
+        order.tolist(), values.tolist(), effects.tolist(), strict=True
+    ):
+        yield _CONTRIBUTIONS.validate_python(
+            [
+                {
+                    "feature": named[at][0],
+                    "label": named[at][1],
+                    "value": value[at],
+                    "effect": effect[at],
+                }
+                for at in places
+            ]
         )
-        for (feature, label), value, effect in zip(labels.items(), values, effects, strict=True)
-    ]
-    return sorted(contributions, key=lambda contribution: -abs(contribution.effect))

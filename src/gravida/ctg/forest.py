@@ -15,7 +15,7 @@ from gravida.ctg.trace import Floats
 from gravida.errors import InputError
 from gravida.messages import Message, say
 from gravida.records import Record
-from gravida.trees import Trees, explain, softmax
+from gravida.trees import Trees, explain
 
 KIND = "ctg"
 
@@ -56,20 +56,20 @@ class Forest:
             return []
         given = np.array([[row[name] for name in FEATURES] for row in rows])
         inputs = with_derived(given)[:, [list(LABELS).index(name) for name in self.inputs]]
-        effects = self.trees.contributions(inputs)
-        probabilities = softmax(effects.sum(axis=2))
+        effects, probabilities = self.trees.contributions(inputs), self.trees.probabilities(inputs)
         grades = self.settings.thresholds.grades(probabilities)
         labels = {name: LABELS[name] for name in self.inputs}
+        # A normal grade is explained against the likelier of the other two.
+        against = np.where(grades, grades, 1 + (probabilities[:, 2] > probabilities[:, 1]))
+        explanations = explain(labels, inputs, effects[range(len(rows)), against] - effects[:, 0])
         results = []
-        for row, values, effect, chances, grade in zip(
-            rows, inputs.tolist(), effects, probabilities.tolist(), grades.tolist(), strict=True
+        for row, chances, grade, explained, contributions in zip(
+            rows, probabilities.tolist(), grades.tolist(), against, explanations, strict=True
         ):
             verdict = self._verdict(grade, chances)
             flags = [Flag(code="forest", level=GRADES[grade], message=verdict)] if grade else []
             flags += baseline_flags(row["baseline"], row["baseline"])
             level, rule, flags = decide(flags, verdict)
-            # A normal grade is explained against the likelier of the other two.
-            explained = grade or 1 + int(chances[2] > chances[1])
             results.append(
                 CtgResult(
                     source="features",
@@ -81,9 +81,7 @@ class Forest:
                     features=dict(row),
                     probabilities={g: round(p, 6) for g, p in zip(GRADES, chances, strict=True)},
                     explained=GRADES[explained],
-                    contributions=explain(
-                        labels, values, (effect[explained] - effect[0])[:-1].tolist()
-                    ),
+                    contributions=contributions,
                 )
             )
         return results

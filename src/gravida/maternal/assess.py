@@ -9,9 +9,9 @@ from gravida.maternal.model import RiskModel, decide, features
 from gravida.maternal.vitals import FEATURES, LABELS, LEVELS, Level, Vitals
 from gravida.messages import Message, say
 from gravida.records import Record
-from gravida.trees import Contribution, explain, softmax
+from gravida.trees import Contribution, explain
 
-_BATCH = 10_000
+_BATCH = 2048
 _NO_VITAL_SIGN = say("The model needs a pressure, a glucose, a temperature or a pulse.")
 
 
@@ -57,21 +57,21 @@ def assess_mothers(
     for start in range(0, len(patients), _BATCH):
         batch = patients[start : start + _BATCH]
         rows = features(batch)
-        effects = risk.trees.contributions(rows)
-        probabilities = softmax(effects.sum(axis=-1))
+        effects, probabilities = risk.trees.contributions(rows), risk.trees.probabilities(rows)
         results = zip(
             batch,
             rows.tolist(),
             decide(rows, probabilities, risk.decision.high_from).tolist(),
             probabilities.round(4).tolist(),
-            (effects[:, -1, :-1] - effects[:, 0, :-1]).tolist(),
+            explain(FEATURES, rows, effects[:, -1] - effects[:, 0]),
             strict=True,
         )
-        for vitals, row, level, chances, effect in results:
+        for vitals, row, level, chances, explained in results:
             flags = red_flags(vitals, small_fetus=small_fetus)
-            missing = [name for name in LABELS if getattr(vitals, name) is None]
+            given = vars(vitals)
+            missing = [name for name in LABELS if given[name] is None]
             measured = not {"age", *missing} >= FEATURES.keys()
-            contributions = explain(FEATURES, row, effect) if measured else None
+            contributions = explained if measured else None
             model_level = LEVELS[level] if measured else None
             yield Mother(
                 level=higher(model_level, floor(flags)),
