@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from gravida.ctg import rules
+from gravida.ctg.analysis import analyse
 from gravida.ctg.forest import Forest
 from gravida.ctg.reading import Reading
 from gravida.ctg.result import CtgResult, Flag, TraceAnalysis
@@ -150,9 +151,6 @@ def _assess_reading(
 
 
 def _assess_trace(trace: Trace, in_labour: bool | None, weeks: float | None) -> CtgResult:
-    # Imported here so that tables and readings do not wait for SciPy.
-    from gravida.ctg.analysis import analyse
-
     preterm = in_labour is False and weeks is not None and weeks < PRETERM_WEEKS
     analysis, pattern = analyse(trace, preterm=preterm)
     notes = list(_limits(analysis))

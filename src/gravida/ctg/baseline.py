@@ -1,8 +1,8 @@
 """The baseline, as a running median that gives weight to the flattest stretches."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
+from gravida.ctg.filters import smoothed, swing
 from gravida.ctg.trace import HIGHEST_BPM, Floats, bridge, runs
 
 STEP_SECONDS = 10
@@ -19,9 +19,8 @@ BRADYCARDIA_BPM = 110
 def estimate_baseline(rate: Floats) -> Floats:
     """One value a second, from a heart rate of one value a second that holds some signal."""
     known, filled = np.isfinite(rate), bridge(rate)
-    smooth = gaussian_filter1d(filled, 4, mode="nearest")
-    swing = maximum_filter1d(smooth, 45) - minimum_filter1d(smooth, 45)
-    flatness = known / (1 + (swing / 12) ** 2)
+    smooth = smoothed(filled, 4)
+    flatness = known / (1 + (swing(smooth, 45) / 12) ** 2)
 
     baseline = _running_median(_votes(smooth, flatness), FIRST_PASS_MINUTES, len(rate))
     inertia = np.full(len(rate), INERTIA * flatness[known].mean())
@@ -33,7 +32,7 @@ def estimate_baseline(rate: Floats) -> Floats:
                 closeness[start:end] = 1
         votes = _votes(smooth, flatness * closeness) + _votes(baseline, inertia)
         baseline = _running_median(votes, minutes, len(rate))
-    return _hold_through_collapse(np.asarray(gaussian_filter1d(baseline, 15, mode="nearest")))
+    return _hold_through_collapse(smoothed(baseline, 15))
 
 
 def _votes(rate: Floats, weights: Floats) -> Floats:
@@ -46,9 +45,10 @@ def _votes(rate: Floats, weights: Floats) -> Floats:
 
 
 def _running_median(votes: Floats, minutes: float, length: int) -> Floats:
-    spread = gaussian_filter1d(votes, minutes * 60 / STEP_SECONDS, axis=0, mode="constant")
-    below = spread.cumsum(axis=1)
-    median = np.where(below[:, -1] > 0, (below < below[:, -1:] / 2).sum(axis=1), np.nan)
+    rates = np.flatnonzero(votes.any(axis=0))
+    sigma = minutes * 60 / STEP_SECONDS
+    below = np.cumsum([smoothed(votes[:, bpm], sigma, zero_beyond=True) for bpm in rates], axis=0)
+    median = np.where(below[-1] > 0, rates[(below < below[-1] / 2).sum(axis=0)], np.nan)
     centres = (np.arange(len(median)) + 0.5) * STEP_SECONDS
     return np.asarray(np.interp(np.arange(length), centres, bridge(median)))
 

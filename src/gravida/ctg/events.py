@@ -4,15 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import (
-    gaussian_filter1d,
-    grey_opening,
-    maximum_filter1d,
-    median_filter,
-    minimum_filter1d,
-)
 
 from gravida.ctg.baseline import SHIFT_SECONDS
+from gravida.ctg.filters import highest, median, smoothed, swing, without_peaks
 from gravida.ctg.result import Deceleration, DecelerationType, Event
 from gravida.ctg.trace import Floats, Mask, bridge, runs
 
@@ -36,9 +30,9 @@ def find_excursions(away: Floats, *, bpm: float, seconds: float) -> list[Event]:
         flanks = filled[max(start - 10, 0) : start], filled[end : end + 10]
         if end - start <= DEEP_GAP_SECONDS and all(np.sum(side > bpm) >= 5 for side in flanks):
             filled[start:end] = np.linspace(filled[start - 1], filled[end], end - start)
-    smooth = gaussian_filter1d(filled, 1, mode="nearest")
+    smooth = smoothed(filled, 1)
     # A moment's return toward the baseline does not make one event two.
-    outline = gaussian_filter1d(filled, 3, mode="nearest")
+    outline = smoothed(filled, 3)
     events = []
     for first, last in runs(smooth > EDGE_BPM):
         if last - first <= seconds:
@@ -87,19 +81,18 @@ def _split(
 
 def monitored(activity: Floats) -> Mask:
     """Where the contraction channel moves enough, within ten minutes, to be believed."""
-    level = median_filter(np.nan_to_num(bridge(activity)), 15)
-    swing = maximum_filter1d(level, 600) - minimum_filter1d(level, 600)
-    return np.asarray(np.isfinite(activity) & (swing >= CONTRACTION_UNITS))
+    level = median(np.nan_to_num(bridge(activity)), 15)
+    return np.asarray(np.isfinite(activity) & (swing(level, 600) >= CONTRACTION_UNITS))
 
 
 def find_contractions(activity: Floats) -> list[Event]:
     """Rises above the resting tone. External monitors have no absolute scale."""
-    level = median_filter(np.nan_to_num(bridge(activity)), 15)
-    level = gaussian_filter1d(level, 5, mode="nearest")
+    level = median(np.nan_to_num(bridge(activity)), 15)
+    level = smoothed(level, 5)
     shortest, longest = CONTRACTION_SECONDS
-    rise = level - grey_opening(level, (longest,))
+    rise = level - without_peaks(level, longest)
     # Ripples between strong contractions are not contractions.
-    rise_needed = np.maximum(CONTRACTION_UNITS, 0.25 * maximum_filter1d(rise, 600))
+    rise_needed = np.maximum(CONTRACTION_UNITS, 0.25 * highest(rise, 600))
     contractions = []
     for first, last in runs(rise > 0.6 * rise_needed):
         for start, end in _split(rise, first, last, 2 * rise_needed[first], valley_share=1 / 2):
@@ -140,7 +133,7 @@ def _type(event: Event, fall: Floats, cause: Event | None, *, flat: bool) -> Dec
     if event.seconds > PROLONGED_SECONDS and np.median(fall) > EVENT_BPM:
         return "prolonged"
     # A U has neither a sharp onset nor one lowest point, so time the middle of each slope.
-    smooth = gaussian_filter1d(fall, 3, mode="nearest")
+    smooth = smoothed(fall, 3)
     floor = np.flatnonzero(smooth >= 0.85 * smooth.max())
     slope = smooth >= 0.2 * smooth.max()
     down, back = slope[: floor[0]].sum() / TIMED_SHARE, slope[floor[-1] + 1 :].sum() / TIMED_SHARE
