@@ -20,6 +20,7 @@ from gravida.cli.options import echo
 from gravida.cli.report import report
 from gravida.cli.screen import screen
 from gravida.cli.serve import accounts, backup, restore, serve
+from gravida.cli.startup import trimmed_for
 from gravida.errors import GravidaError, UsageError
 
 # Otherwise Typer escapes plain help for Rich, and prints a backslash before each default.
@@ -57,7 +58,8 @@ app.add_typer(federate, name="federate")
 
 def main() -> None:
     try:
-        app()
+        with trimmed_for(app, "".join(sys.argv[1:2])):
+            app()
     except GravidaError as error:
         echo(error, err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

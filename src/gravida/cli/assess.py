@@ -14,6 +14,7 @@ from gravida.cli import pregnancy
 from gravida.cli.maternal import takes_vitals
 from gravida.cli.options import DISCLAIMER, AsJson, Model, PixelSize, echo, text_option
 from gravida.cli.report import Anonymise, Formats, Language, Narrate, check_outputs
+from gravida.cli.startup import without
 
 if TYPE_CHECKING:
     from gravida.assessment.record import Assessment
@@ -141,7 +142,7 @@ def assess(
         from gravida.narration.narrate import Narrator
 
         narrator = Narrator(model)
-    found = _find(paths or [])
+    found = _find(paths or [], model)
     if ctg and in_labour is None and sys.stdin.isatty() and sys.stderr.isatty() and not as_json:
         answer = typer.confirm("Is she in labour?", default=None, err=True)
         inputs = inputs.model_copy(update={"in_labour": answer})
@@ -159,19 +160,20 @@ def assess(
         raise typer.Exit(1)
 
 
-def _find(paths: list[Path]) -> "Found":
-    """Sort the files, which imports pydicom if any is DICOM."""
+def _find(paths: list[Path], model: Path | None) -> "Found":
+    """Sort the files, which imports pydicom if any is DICOM, while the network loads."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from gravida.assessment.scanner_report import with_reported_fetuses
     from gravida.imaging.examinations import find_examinations
+    from gravida.planes.inspector import load_inspector
 
     # pydicom spends a third of its import on what downloads its own test files, if installed.
-    hidden = {"requests", "tqdm"} - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
+    with without("requests", "tqdm"), ThreadPoolExecutor(1) as background:
+        if paths:
+            # A model that cannot be loaded is refused later, where it is needed.
+            background.submit(load_inspector, model)
         return with_reported_fetuses(find_examinations(paths))
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 def _progress() -> Callable[[object], None] | None:

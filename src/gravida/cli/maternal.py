@@ -1,7 +1,6 @@
 """`gravida risk maternal`: the mother's risk, for one patient or a table of them."""
 
 import functools
-import gc
 import inspect
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -109,17 +108,12 @@ def maternal(
 def _print_table(file: Path, model: Path | None, *, as_json: bool) -> None:
     from gravida.maternal import read_patients
 
-    # Rows make no reference cycles, and looking for them takes a large share of the time.
-    gc.disable()
-    try:
-        patients = read_patients(file)
-        if patients.ignored:
-            typer.echo(f"Columns not used: {', '.join(map(repr, patients.ignored))}.", err=True)
-        lines = _table_lines(patients, model, as_json=as_json)
-        while page := list(islice(lines, 1000)):
-            typer.echo(b"\n".join(page))
-    finally:
-        gc.enable()
+    patients = read_patients(file)
+    if patients.ignored:
+        typer.echo(f"Columns not used: {', '.join(map(repr, patients.ignored))}.", err=True)
+    lines = _table_lines(patients, model, as_json=as_json)
+    while page := list(islice(lines, 1000)):
+        typer.echo(b"\n".join(page))
     if patients.errors:
         total = len(patients.vitals) + len(patients.errors)
         raise InputError(f"{len(patients.errors)} of {total} rows could not be used.")

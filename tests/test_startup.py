@@ -1,0 +1,28 @@
+import subprocess
+import sys
+
+import pytest
+
+RUN = """
+import sys
+from gravida.cli.app import main
+try:
+    main()
+finally:
+    print(*sys.modules, file=sys.stderr)
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unused"),
+    [
+        ("--help", {"pydantic", "rich"}),
+        ("risk maternal --bp 120/80", {"sklearn", "pandas", "scipy.stats"}),
+        ("risk ctg {data}/ctg-traces/1028.hea", {"scipy", "xgboost"}),
+    ],
+)
+def test_a_command_does_not_import_what_it_does_not_use(data, arguments, unused):
+    words = [word.format(data=data) for word in arguments.split()]
+    done = subprocess.run([sys.executable, "-c", RUN, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert not unused & set(done.stderr.split())
