@@ -23,6 +23,7 @@ from gravida.audit.spreadsheets import (
     row_writer,
     summary_rows,
 )
+from gravida.audit.statistics import load_tests
 from gravida.audit.tally import BY
 from gravida.audit.workers import Workers
 from gravida.errors import InputError, UsageError
@@ -57,7 +58,9 @@ def audit(
         found = Findings(*ledger.take_stock(list_files(archive, without=out)))
         on_progress(done := found.reused, found.files)
         score = partial(jobs.score_file, setting)
-        for files in workers.run(score, ledger.unscored(), is_long=Listed.is_large):
+        for files in workers.run(
+            score, ledger.unscored(), is_long=Listed.is_large, meanwhile=load_tests
+        ):
             ledger.add_files((file, new or FileResult(refusal=_CRASHED)) for file, new in files)
             on_progress(done := done + len(files), found.files)
         ledger.sort_into_parts()
@@ -78,11 +81,10 @@ def audit(
                 sheets[name] = row_writer(drafts.enter_context(file))
                 sheets[name]([header])
             _add_up(ledger, listed, found, sheets)
+            draw, examples = partial(jobs.draw_example, setting), examples_shown(found.department)
             pictures = {
                 picture_key(example): svg or ""
-                for drawn in workers.run(
-                    partial(jobs.draw_example, setting), examples_shown(found.department)
-                )
+                for drawn in workers.run(draw, examples, is_long=lambda _: True)
                 for example, svg in drawn
             }
             paths[PAGE].write_text(audit_html(found, pictures), encoding="utf-8", errors="replace")

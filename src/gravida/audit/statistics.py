@@ -3,11 +3,12 @@
 import math
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from gravida.messages import Message, say
 
@@ -57,19 +58,24 @@ class Agreement(NamedTuple):
     upper_limit: float | None
 
 
+def load_tests() -> None:
+    """SciPy loads its tests at first use, which takes as long as scoring 70 pictures."""
+    import_module("scipy.stats")
+
+
 def summarise(values: ArrayLike, *, within: tuple[float, float] = (-math.inf, math.inf)) -> Summary:
     array = np.asarray(values, float)
     count, mean = len(array), float(array.mean())
     if count < 2:
         return Summary(count, mean)
     sd = float(array.std(ddof=1))
-    reach = float(stats.t.ppf(0.975, count - 1)) * sd / math.sqrt(count)
+    reach = float(scipy.stats.t.ppf(0.975, count - 1)) * sd / math.sqrt(count)
     return Summary(count, mean, sd, max(mean - reach, within[0]), min(mean + reach, within[1]))
 
 
 def share_interval(hits: int, count: int) -> tuple[float, float]:
     """Wilson's 95% interval."""
-    low, high = stats.binomtest(hits, count).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(hits, count).proportion_ci(method="wilson")
     return float(low), float(high)
 
 
@@ -80,9 +86,13 @@ def compare(first: ArrayLike, second: ArrayLike) -> Outcome:
         return Outcome()
     if not (_looks_normal(a) and _looks_normal(b)):
         all_alike = np.ptp(np.concatenate([a, b])) == 0
-        return Outcome("mann_whitney", 1.0 if all_alike else float(stats.mannwhitneyu(a, b).pvalue))
-    equal = bool(stats.levene(a, b).pvalue > ALPHA)
-    return Outcome("t" if equal else "welch", float(stats.ttest_ind(a, b, equal_var=equal).pvalue))
+        return Outcome(
+            "mann_whitney", 1.0 if all_alike else float(scipy.stats.mannwhitneyu(a, b).pvalue)
+        )
+    equal = bool(scipy.stats.levene(a, b).pvalue > ALPHA)
+    return Outcome(
+        "t" if equal else "welch", float(scipy.stats.ttest_ind(a, b, equal_var=equal).pvalue)
+    )
 
 
 def compare_paired(first: ArrayLike, second: ArrayLike) -> Outcome:
@@ -92,10 +102,12 @@ def compare_paired(first: ArrayLike, second: ArrayLike) -> Outcome:
     if len(differences) < FEWEST:
         return Outcome()
     if _looks_normal(differences):
-        return Outcome("paired_t", float(stats.ttest_1samp(differences, 0).pvalue))
+        return Outcome("paired_t", float(scipy.stats.ttest_1samp(differences, 0).pvalue))
     unequal = differences[differences != 0]
     # SciPy's exact test for ties cannot run on one difference, which proves nothing anyway.
-    return Outcome("wilcoxon", float(stats.wilcoxon(unequal).pvalue) if len(unequal) > 1 else 1.0)
+    return Outcome(
+        "wilcoxon", float(scipy.stats.wilcoxon(unequal).pvalue) if len(unequal) > 1 else 1.0
+    )
 
 
 def bonferroni(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -117,4 +129,4 @@ def agreement(differences: ArrayLike) -> Agreement:
 def _looks_normal(values: Values) -> bool:
     sample = values[:: math.ceil(len(values) / _MOST_FOR_NORMALITY)]
     with warnings.catch_warnings(action="ignore"):
-        return bool(np.ptp(sample) > 0 and stats.shapiro(sample).pvalue > ALPHA)
+        return bool(np.ptp(sample) > 0 and scipy.stats.shapiro(sample).pvalue > ALPHA)

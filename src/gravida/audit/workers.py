@@ -43,10 +43,12 @@ class Workers:
         jobs: Iterable[Job],
         *,
         is_long: Callable[[Job], bool] = lambda job: False,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> Iterator[list[tuple[Job, Result | None]]]:
         """Finished batches in any order. A job that kills every worker that it meets gives None.
 
-        Only a few batches are under way at once, so `jobs` may be of any length.
+        Only a few batches are under way at once, so `jobs` may be of any length. `meanwhile` is
+        called whenever the workers have enough to do.
         """
         waiting = _batches(jobs, is_long)
         running: dict[Future[list[Result]], list[Job]] = {}
@@ -55,6 +57,7 @@ class Workers:
                 running[self._submit(work, batch)] = batch
             if not running:
                 return
+            meanwhile()
             done, _ = wait(running, return_when=FIRST_COMPLETED)
             if any(map(self._was_lost, done)):
                 done, _ = wait(running)
