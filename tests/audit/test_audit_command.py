@@ -227,11 +227,19 @@ def test_a_job_that_kills_its_worker_costs_only_itself():
     assert found == {str(number): number for number in range(18)} | {fatal: None}
 
 
+# Without an address, Dask's status pages listen on every interface.
+LOOPBACK = "127.0.0.1:0"
+
+
 @pytest.fixture
 def cluster():
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": LOOPBACK,
+        "worker_dashboard_address": LOOPBACK,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         yield cluster
 
@@ -255,7 +263,7 @@ def test_a_lost_scheduler_is_one_line(monkeypatch):
     from distributed import LocalCluster
 
     monkeypatch.setattr("gravida.audit.workers._CONNECT_SECONDS", 3)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
+    options = {"host": "127.0.0.1", "dashboard_address": LOOPBACK, "protocol": "tcp://"}
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster,
         pytest.raises(GravidaError, match="Run the same command"),
