@@ -164,7 +164,7 @@ def _criteria(whole: Tally, pictures: Pictures) -> Section:
         left: list[Block] = [
             Table([55, 45], [[Cell(say("Examinations that missed it")), count]]),
             Paragraph([] if "{" in advice.template else [advice]),
-            Paragraph([example.file for example in missed.examples], quiet=True),
+            Paragraph([", ".join(example.file for example in missed.examples)], quiet=True),
         ]
         right = _figures(pictures, [(example, "") for example in missed.examples])
         blocks.append(Card(_title(missed), Badge("unmet", say("Missed")), left, [right]))
@@ -219,7 +219,8 @@ def _by(found: Findings, by: By, pictures: Pictures) -> Iterator[Block]:
 def _about(by: By, tally: Tally) -> list[Words]:
     count = say("Examinations:\xa0{count}.", count=len(tally))
     if by == "operator":
-        return [count, ", ".join(sorted(tally.grades))]
+        grades = say("Grade:\xa0{grades}.", grades=", ".join(sorted(tally.grades)))
+        return [count, grades] if tally.grades else [count]
     return [count, say("Operators:\xa0{count}.", count=len(tally.operators))]
 
 
