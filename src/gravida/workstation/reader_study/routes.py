@@ -73,6 +73,11 @@ def _names(study: StudyFolder) -> dict[str, str]:
     return {sitting.id: sitting.reader.name for sitting in study.sittings()}
 
 
+def _own_readers(study: StudyFolder, user: TheUser) -> set[str]:
+    """Those whom this user can answer for: anyone who took part without an account, too."""
+    return {one.id for one in study.sittings() if one.reader.account in {user.account, None}}
+
+
 def _sitting(study: TheStudy, user: TheUser, reader_id: str) -> Sitting:
     for sitting in study.sittings():
         if sitting.id == reader_id and sitting.reader.account == user.account:
@@ -268,12 +273,13 @@ def vote_on_explanation(
 
 
 @router.get("/{study_id}/consensus")
-def next_dispute(request: Request, study: ClosedStudy) -> Response:
+def next_dispute(request: Request, study: ClosedStudy, user: TheUser) -> Response:
     """Only after closing, so that no discussion can change a reader's own vote."""
     panels = study.panels(study.cases())
     if not (left := [panel for panel in panels if panel.to_discuss]):
         return _go_to(study.id)
-    panel, done = left[0], sum(bool(panel.agreed) for panel in panels)
+    own, done = _own_readers(study, user), sum(bool(panel.agreed) for panel in panels)
+    panel = min(left, key=lambda one: own.isdisjoint(one.votes))
     return _page(
         request,
         "consensus",
@@ -301,8 +307,7 @@ def agree(
     segmentation_right: Annotated[bool | None, Form()] = None,
     explanation_right: Annotated[bool | None, Form()] = None,
 ) -> Response:
-    accounts = {one.reader.account for one in study.sittings() if one.id in panel.votes}
-    if user.account not in accounts and None not in accounts:
+    if _own_readers(study, user).isdisjoint(panel.votes):
         raise ConflictError("Only a reader who judged this picture can enter its consensus.")
     given: dict[Question, bool | None] = {
         "segmentation_right": segmentation_right,
