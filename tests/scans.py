@@ -110,7 +110,9 @@ def write_video(
     """Write grey or RGB arrays with even sides. `seconds` gives each its own time."""
     path = _prepared(path)
     with av.open(path, "w", options=options) as container:
-        quality = {"crf": str(crf), "preset": "veryfast"} if codec == "libx264" else {"qmax": "2"}
+        quality = {"libx264": {"crf": str(crf), "preset": "veryfast"}, "libvpx": {}}.get(
+            codec, {"qmax": "2"}
+        )
         stream = container.add_stream(codec, rate=rate, options=quality)
         stream.pix_fmt = pixel_format
         if pixel_aspect:
