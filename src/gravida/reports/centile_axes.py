@@ -19,7 +19,7 @@ class CentileAxes:
 
     def __init__(
         self,
-        curves: Mapping[int, Sequence[tuple[float, float]]],
+        curves: Mapping[float, Sequence[tuple[float, float]]],
         values: Iterable[float],
         *,
         first: int,

@@ -62,7 +62,8 @@ def review_page(
     if tab == "images":
         more = _images(found, plane, render)
     elif tab == "screen":
-        sections = list(screen_section(found, render, clinic.library and _examples(clinic.library)))
+        examples = _examples(clinic.library) if clinic.library else None
+        sections = list(screen_section(found, render, examples))
     elif tab == "report":
         more = {"pacs": dicom_settings(store).pacs, "events": read_log(store, examination)}
     return page(
