@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gravida.demo.visit import DRAWN_MM
+from gravida.demo.phantom import DRAWN_MM
 
 
 def test_the_demo_measures_what_it_drew_and_says_that_it_is_simulated(cli, tmp_path):
@@ -14,11 +14,13 @@ def test_the_demo_measures_what_it_drew_and_says_that_it_is_simulated(cli, tmp_p
     measured = {name: size["mm"] for name, size in report["biometry"].items()}
     assert measured == pytest.approx(DRAWN_MM, rel=0.04)
     assert 20 < report["weight"]["centile"] < 80
+    assert (report["evidence"]["ctg"]["level"], report["mother"]["level"]) == ("normal", "low")
     for text in (done.stdout, (tmp_path / "report.html").read_text()):
         assert "This scan is simulated" in text
 
 
-def test_the_demo_does_not_overwrite_a_real_report(cli, tmp_path):
-    (tmp_path / "report.json").write_text("{}")
+@pytest.mark.parametrize("name", ["report.json", "trace.csv"])
+def test_the_demo_overwrites_nothing_real(cli, tmp_path, name):
+    (tmp_path / name).write_text("{}")
     assert cli("demo", "--out", tmp_path).returncode == 2
-    assert (tmp_path / "report.json").read_text() == "{}"
+    assert (tmp_path / name).read_text() == "{}"

@@ -13,36 +13,20 @@ from pathlib import Path
 import av
 import cv2
 import httpx
-import numpy as np
 from pydicom import Dataset
 from pydicom.uid import UltrasoundImageStorage, generate_uid
 
-from gravida.demo.phantom import HEIGHT, WIDTH, draw
+from gravida.demo.phantom import DRAWN_MM, draw
+from gravida.demo.sweep import RULER_TOP, RULER_X, SCREEN, screen
+from gravida.demo.sweep import sweep as sweep
 
 GRAVIDA = Path(sys.executable).with_name("gravida")
 PLANES = ("head", "abdomen", "femur")
-DRAWN_MM = {"bpd": 73, "ofd": 92, "ac": 233, "fl": 51}
-SCREEN = (600, 800)
-_TOP, _LEFT, RULER_X, RULER_TOP = 70, 60, 765, 80
 
 
 @cache
 def phantom(plane):
     return draw(plane, DRAWN_MM)
-
-
-@cache
-def screen(plane):
-    """The plane on a scanner's screen, beside a ruler with a mark every centimetre."""
-    grey, pixel_mm = phantom(plane)
-    whole = np.zeros(SCREEN, np.uint8)
-    whole[_TOP : _TOP + HEIGHT, _LEFT : _LEFT + WIDTH] = grey
-    cv2.putText(
-        whole, "SIMULATED", (16, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (190,), 1, cv2.LINE_AA
-    )
-    for y in np.arange(RULER_TOP, _TOP + HEIGHT, 10 / pixel_mm):
-        cv2.line(whole, (RULER_X - 4, round(y)), (RULER_X + 4, round(y)), (200,))
-    return whole
 
 
 def ruler(plane, cm):
@@ -52,13 +36,6 @@ def ruler(plane, cm):
 
 def png(plane):
     return cv2.imencode(".png", screen(plane))[1].tobytes()
-
-
-def sweep(each=16, planes=PLANES):
-    """The probe drifts over each plane in turn."""
-    for plane in planes:
-        for moment in range(each):
-            yield np.roll(screen(plane), round(9 * np.sin(moment / 3)), axis=1)
 
 
 def write_video(path, frames):

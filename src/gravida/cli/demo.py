@@ -7,24 +7,27 @@ import typer
 
 from gravida.cli.options import Model, echo
 from gravida.errors import UsageError
+from gravida.files import writing_to
 
 
 def demo(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder for the scan and its report.")
+        Path, typer.Option(metavar="DIR", help="The folder for its files and its report.")
     ] = Path("demo-report"),
     model: Model = None,
 ) -> None:
-    """Draw a simulated scan of known size, and assess it with the real model."""
-    from gravida.demo.visit import AGE, DRAWN_MM, SIMULATED, simulated_visit
+    """Simulate a visit of known size, and assess it with the real models."""
+    from gravida.demo.phantom import DRAWN_MM
+    from gravida.demo.visit import AGE, SCAN, SIMULATED, SWEEP, TRACE, simulated_visit
     from gravida.reports.writing import HTML, JSON, write_report
 
     earlier = out / JSON
-    if out.is_file() or (
-        earlier.exists() and SIMULATED.template.encode() not in earlier.read_bytes()
-    ):
-        raise UsageError(f"{out} is a file or holds a real report. Choose another --out.")
-    result = simulated_visit(out / "scan", model=model)
+    is_demo = earlier.is_file() and SIMULATED.template.encode() in earlier.read_bytes()
+    taken = any((out / name).exists() for name in (JSON, HTML, SCAN, TRACE, SWEEP))
+    if out.is_file() or (taken and not is_demo):
+        raise UsageError(f"{out} is a file or holds a real scan or report. Choose another --out.")
+    with writing_to(out):
+        result = simulated_visit(out, model=model)
     write_report(result, out)
     echo(SIMULATED)
     echo(f"{'At ' + AGE:<8}{'Drawn':>10}{'Measured':>12}")
@@ -34,9 +37,13 @@ def demo(
         echo(f"{name.upper():<8}{drawn:>7.1f} mm{measured}{', doubtful' * bool(size.doubtful)}")
     if result.weight.grams:
         echo(f"Weight {result.weight.grams} g, centile {result.weight.centile:.0f}")
+    if result.ctg and result.mother:
+        echo(f"CTG {result.ctg.level}; the mother's risk {result.mother.level}")
     echo(f"Triage: {result.triage}")
     for reason in result.reasons:
         echo(f"  {reason.message}")
     if any(reason.code == "anomaly_flag" for reason in result.reasons):
         echo("  That is expected: the screen's references are real brains, and this one is drawn.")
     echo(f"Report: {out / HTML}")
+    echo(f"Next, run `gravida serve`. Drop {out / SCAN} on its page,")
+    echo(f"or play {out / SWEEP} under Live scan.")

@@ -12,6 +12,14 @@ from gravida.geometry import Ellipse, Floats, centre_of, pixel_grid
 from gravida.imaging.frame import Pixels
 
 HEIGHT, WIDTH = 480, 660
+# Close to the INTERGROWTH-21st medians at 28 weeks.
+DRAWN_MM: dict[Measure, float] = {
+    "hc": round(Ellipse(0, 0, 92 / 2, 73 / 2, 0).perimeter, 1),
+    "bpd": 73,
+    "ofd": 92,
+    "ac": 233,
+    "fl": 51,
+}
 _X, _Y = np.broadcast_arrays(*pixel_grid(HEIGHT, WIDTH))
 # The share of the picture's height that each structure's long diameter takes.
 _FILL: dict[Plane, float] = {"head": 0.9, "abdomen": 0.76, "femur": 0.72}

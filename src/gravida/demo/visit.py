@@ -4,27 +4,25 @@ from datetime import date
 from pathlib import Path
 
 import cv2
+import numpy as np
 from pydicom import Dataset
 from pydicom.uid import UltrasoundImageStorage, generate_uid
 
-from gravida.anatomy import PLANES, Measure
+from gravida.anatomy import PLANES
 from gravida.assessment.conclude import conclude
 from gravida.assessment.record import Assessment
 from gravida.assessment.run import assess
-from gravida.demo.phantom import HEIGHT, WIDTH, draw
+from gravida.ctg.simulated import simulate
+from gravida.ctg.trace import HERTZ
+from gravida.demo.phantom import DRAWN_MM, HEIGHT, WIDTH, draw
+from gravida.demo.sweep import write_sweep
 from gravida.files import replacing
-from gravida.geometry import Ellipse
+from gravida.maternal import Vitals
 from gravida.messages import say
 
 AGE = "28+0"
-# Close to the INTERGROWTH-21st medians at that age.
-DRAWN_MM: dict[Measure, float] = {
-    "hc": round(Ellipse(0, 0, 92 / 2, 73 / 2, 0).perimeter, 1),
-    "bpd": 73,
-    "ofd": 92,
-    "ac": 233,
-    "fl": 51,
-}
+SCAN, TRACE, SWEEP = "scan", "trace.csv", "sweep.mp4"
+_VITALS = Vitals(age=28, systolic=112, diastolic=72, pulse=78, temperature=36.8, glucose=6.1)
 SIMULATED = say("This scan is simulated: Gravida drew it, and it shows no patient.")
 
 
@@ -53,7 +51,27 @@ def write_scan(folder: Path) -> list[Path]:
     return paths
 
 
+def write_trace(path: Path) -> Path:
+    """Half an hour of a reactive CTG, with no contractions."""
+    rises = [(middle, 50, 12, 22) for middle in (240, 620, 1010, 1490)]
+    trace = simulate(30, changes=rises, contraction_peaks=())
+    seconds = np.arange(len(trace.heart_rate)) / HERTZ
+    columns = np.column_stack([seconds, trace.heart_rate, trace.uterine_activity])
+    with replacing(path) as draft:
+        np.savetxt(draft, columns, "%.2f", ",", header="time (s),FHR,UC", comments="")
+    return path
+
+
 def simulated_visit(folder: Path, *, model: Path | None = None) -> Assessment:
-    result = assess(write_scan(folder), ga=AGE, model=model)
+    """Write `SCAN`, `TRACE` and `SWEEP` in `folder`, and assess the first two with vital signs."""
+    write_sweep(folder / SWEEP)
+    result = assess(
+        write_scan(folder / SCAN),
+        ga=AGE,
+        ctg=write_trace(folder / TRACE),
+        in_labour=False,
+        maternal=_VITALS,
+        model=model,
+    )
     notes = [SIMULATED, *result.evidence.notes]
     return conclude(result.inputs, result.evidence.model_copy(update={"notes": notes}), model=model)
