@@ -2,9 +2,11 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+from gravida import __version__
 from gravida.cli.assess import assess
 from gravida.cli.audit import audit
 from gravida.cli.ctg import ctg
@@ -12,6 +14,7 @@ from gravida.cli.demo import demo
 from gravida.cli.distil import distil
 from gravida.cli.federate import federate
 from gravida.cli.growth import growth
+from gravida.cli.help import Headed, Summaries
 from gravida.cli.inspect import inspect
 from gravida.cli.library import library
 from gravida.cli.maternal import maternal
@@ -27,7 +30,9 @@ from gravida.errors import GravidaError, UsageError
 typer.core.HAS_RICH = False
 
 app = typer.Typer(
+    cls=Summaries,
     help="Offline fetal health assessment. Decision support, not a certified medical device.",
+    epilog="New here? Run `gravida demo`. Add --help to any command for its options.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -35,25 +40,41 @@ app = typer.Typer(
 )
 risk = typer.Typer(help="Explain the risk in vital signs or a CTG.", no_args_is_help=True)
 
-app.command()(assess)
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        echo(f"Gravida {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+app.command(cls=Headed)(assess)
 app.command()(report)
 app.command()(inspect)
 app.command()(growth)
 app.command()(screen)
 app.command()(audit)
-app.add_typer(library, name="library")
-app.add_typer(risk, name="risk")
+app.add_typer(library, name="library", cls=Summaries)
+app.add_typer(risk, name="risk", cls=Summaries)
 risk.command()(maternal)
 risk.command()(ctg)
 app.command()(serve)
-app.add_typer(accounts, name="accounts")
+app.add_typer(accounts, name="accounts", cls=Summaries)
 app.command()(backup)
 app.command()(restore)
 app.command()(demo)
 app.command()(train)
 app.command()(evaluate)
 app.command()(distil)
-app.add_typer(federate, name="federate")
+app.add_typer(federate, name="federate", cls=Summaries)
 
 
 def main() -> None:

@@ -248,6 +248,12 @@ def _summary(result: "Assessment", page: Path) -> Iterator[str]:
     yield f"Triage: {result.triage}"
     yield from (f"  {reason.level.capitalize()}: {reason.message}" for reason in result.reasons)
     yield from map(str, first_steps(result))
+    for name, size in result.biometry.items():
+        if size.mm:
+            placed = (
+                "doubtful" if size.doubtful else f"centile {centile_of(size) or 'not assessed'}"
+            )
+            yield f"{name.upper()} {size.mm:.1f} mm, {placed}."
     if (weight := result.weight).grams:
         yield f"Weight {weight.grams} g, centile {centile_of(weight) or 'not assessed'}."
     yield from map(str, [*result.notes, *(result.ctg.notes if result.ctg else ())])

@@ -125,6 +125,7 @@ def _draw(result: CtgResult, path: Path) -> None:
     )
     with writing_to(path):
         write_together(path.parent, {path.name: picture.encode()})
+    echo(f"  Chart: {path}", err=True)
 
 
 def _print(
