@@ -1,0 +1,95 @@
+"""Every example in the README and the manual runs, in its page's order, on simulated files."""
+
+import re
+import shutil
+import subprocess
+import tomllib
+
+import click
+import pytest
+from manual import PAGES, ROOT, commands, examples
+from typer.main import get_command
+from typer.testing import CliRunner
+from workstation.rig import Server
+
+from gravida.cli.app import app
+
+# These take minutes, wait for others or need what is not here. They are parsed and not run.
+PARSED_ONLY = {"train", "evaluate", "distil", "federate", "serve"}
+PARSED_ONLY |= {"--narrate", "--scheduler", "test-split"}
+OTHERS_PROGRAMS = {"dask", "hf"}
+ADDRESS = "http://127.0.0.1:8750"
+
+
+def parse(arguments):
+    command = get_command(app)
+    while hasattr(command, "commands"):
+        command, arguments = command.commands[arguments[0]], arguments[1:]
+    command.make_context(command.name, list(arguments))
+
+
+def run(words):
+    """Returns what Gravida printed."""
+    match words:
+        case ["gravida", *arguments] if PARSED_ONLY & set(arguments):
+            parse(arguments)
+        case ["gravida", *arguments]:
+            inside = [argument.removeprefix("/") for argument in arguments]
+            done = CliRunner().invoke(app, inside, "a long password\n", catch_exceptions=False)
+            assert done.exit_code == 0, f"{words}\n{done.output}"
+            return done.stdout
+        case ["make", target]:
+            assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+        case ["pip", "install", what]:
+            project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+            assert what in [".", *(f".[{extra}]" for extra in project["optional-dependencies"])]
+        case ["python", script, *_]:
+            assert (ROOT / script).is_file()
+        case [program, *_]:
+            assert program in OTHERS_PROGRAMS
+    return None
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
+def test_the_examples_of(page, home, request):
+    for language, text in examples(page):
+        if "fetal_health.csv" in text:
+            table = request.getfixturevalue("data") / "ctg-features/fetal_health.csv"
+            (home / table.name).write_text("\n".join(table.read_text().splitlines()[:4]))
+        if language == "python":
+            exec(compile(text, page, "exec"), {})
+        elif language == "console":
+            typed, _, shown = text.removeprefix("$ ").partition("\n")
+            assert run(*commands(typed)) == shown
+        elif language == "sh" and "curl " not in text:
+            for words in commands(text):
+                run(words)
+        else:
+            assert language in ("", "csv", "sh")
+
+
+def test_the_http_example_files_a_scan(home):
+    if not (shutil.which("curl") and shutil.which("jq")):
+        pytest.skip("needs curl and jq")
+    (script,) = (text for page in PAGES for _, text in examples(page) if "curl " in text)
+    with Server(home / "data") as server:
+        shell = [
+            "bash",
+            "-euc",
+            f"export no_proxy=127.0.0.1\n{script.replace(ADDRESS, server.url)}",
+        ]
+        printed = subprocess.run(shell, capture_output=True, text=True, check=True).stdout
+        (examination,) = server.desk.filed(re.findall(r'"id":"(\w+)"', printed)[-1])
+        assert server.desk.result(examination)["evidence"]["scan"]["files"] == ["head.dcm"]
+
+
+def test_the_example_of_a_ctg_reading_is_read(home):
+    (table,) = (text for language, text in examples("ctg.md") if language == "csv")
+    (home / "reading.csv").write_text(table)
+    assert "row 2: pathological" in run(["gravida", "risk", "ctg", "reading.csv"])
+
+
+@pytest.mark.parametrize("wrong", ["train --no-such-option", "federate join", "serve --port x"])
+def test_a_wrong_example_is_caught_without_being_run(wrong):
+    with pytest.raises(click.UsageError):
+        run(["gravida", *wrong.split()])
