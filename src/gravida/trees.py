@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -62,11 +62,10 @@ class Trees:
     @classmethod
     def load(cls, bundle: Bundle) -> Trees:
         """Read `MODEL_FILE`, and the manifest's `weights` and `offsets` if it has them."""
-        from xgboost import Booster
         from xgboost.core import XGBoostError
 
         try:
-            booster = Booster(model_file=bytearray(bundle.read(MODEL_FILE)))
+            booster = _booster(bundle.read(MODEL_FILE))
         except XGBoostError:
             raise InputError(f"{bundle.folder / MODEL_FILE} is not an XGBoost model.") from None
         settings = bundle.manifest.settings
@@ -83,7 +82,7 @@ class Trees:
         """Shape (n, classes)."""
         from xgboost import DMatrix
 
-        matrix = DMatrix(np.asarray(rows, dtype=np.float32))
+        matrix = DMatrix(np.asarray(rows, dtype=np.float32), nthread=1)
         margins = self.booster.predict(matrix, output_margin=True, validate_features=False)
         return np.asarray(margins @ self.weights.T + self.offsets)
 
@@ -97,13 +96,22 @@ class Trees:
         Only differences between classes mean anything: `[:, a] - [:, b]` explains the log-odds
         of class a against class b.
         """
-        return self.weights @ self._explainer.effects(np.asarray(rows, dtype=np.float32))
+        return self.weights @ _explainer(self.booster).effects(np.asarray(rows, dtype=np.float32))
 
-    @cached_property
-    def _explainer(self) -> Explainer:
-        from gravida.shapley import Explainer
 
-        return Explainer(bytes(self.booster.save_raw("json")))
+@lru_cache(maxsize=4)
+def _booster(content: bytes) -> Booster:
+    from xgboost import Booster
+
+    # Its share of the work is small, and threads that wait for a busy core cost more than that.
+    return Booster({"nthread": 1}, model_file=bytearray(content))
+
+
+@lru_cache(maxsize=4)
+def _explainer(booster: Booster) -> Explainer:
+    from gravida.shapley import Explainer
+
+    return Explainer(bytes(booster.save_raw("json")))
 
 
 def explain(
