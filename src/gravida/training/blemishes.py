@@ -37,11 +37,16 @@ def field_grid(grey: Pixels) -> tuple[Floats, Floats]:
     return x, y
 
 
+def spread_over(grey: Pixels, field: Floats) -> Floats:
+    """From the field grid to one value for each pixel."""
+    full = cv2.resize(field.astype(np.float32), None, fx=FIELD_STRIDE, fy=FIELD_STRIDE)
+    return np.asarray(full[: grey.shape[0], : grey.shape[1]], np.float32)
+
+
 def blend(grey: Pixels, other: Floats | Pixels | float, weight: Floats) -> Pixels:
     """Move `grey` towards `other` by `weight`, which is on the field grid."""
-    full = cv2.resize(weight.astype(np.float32), None, fx=FIELD_STRIDE, fy=FIELD_STRIDE)
     picture = grey.astype(np.float32)
-    picture += (other - picture) * full[: grey.shape[0], : grey.shape[1]]
+    picture += (other - picture) * spread_over(grey, weight)
     return picture.clip(0, 255).astype(np.uint8)
 
 
@@ -111,8 +116,23 @@ def cut_off(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemis
     target, outline = spot.target or spot.outline, spot.outline
     turn = math.atan2(target.y - outline.y, target.x - outline.x) + rng.uniform(-0.25, 0.25)
     beyond = (x - target.x) * math.cos(turn) + (y - target.y) * math.sin(turn)
-    hidden = _ramp(beyond + (strength - 0.4) * 0.5 * outline.a, FIELD_STRIDE)
-    return Blemished(blend(grey, 0, hidden), hidden)
+    beyond += (strength - 0.4) * 0.5 * outline.a
+    # What ends at the cut has no clear end either.
+    fringe = 0.12 * outline.a * (strength > 0.5)
+    hidden = _ramp(beyond + fringe, FIELD_STRIDE)
+    return Blemished(blend(grey, 0, _ramp(beyond, FIELD_STRIDE)), hidden)
+
+
+def clutter(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemished:
+    """Echoes from nowhere, of any brightness and grain, over or in place of the target."""
+    region = _patch(grey, spot, rng) if rng.random() < 0.8 else _beam(grey, spot, 0, 0, rng)
+    grains = np.exp(rng.uniform(0, 2.5, 2))
+    size = np.maximum(2, np.array(grey.shape) / grains).astype(int)
+    noise = cv2.resize(rng.standard_normal(size, np.float32), grey.shape[::-1])
+    echoes = rng.uniform(45, 230) * (1 + rng.uniform(0, 0.5) * noise)
+    if rng.random() < 0.3:
+        echoes = np.maximum(echoes, grey)
+    return Blemished(blend(grey, echoes, strength * region), strength * region)
 
 
 def wedge_shadow(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemished:
@@ -139,6 +159,33 @@ def reverberation(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> 
     return Blemished(blend(grey, bands * (1 + 0.1 * speckle(grey.shape, 2, rng)), hidden), hidden)
 
 
-TRAINED: tuple[Blemish, ...] = (shadow, dropout, blur, fill, cut_off)
-# Kept out of all training, to test whether the criteria hold for faults of a new kind.
-UNSEEN: tuple[Blemish, ...] = (wedge_shadow, motion, reverberation)
+def ghost(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemished:
+    """Refraction shows the target twice, to either side of where it is."""
+    hidden = strength * _patch(grey, spot, rng)
+    shift = np.rint(spot.outline.a * rng.uniform(0.12, 0.2) * np.array([1, rng.choice([-1, 1])]))
+    copies = [np.roll(grey, (sign * shift).astype(int).tolist(), (0, 1)) for sign in (1, -1)]
+    return Blemished(blend(grey, np.mean(copies, axis=0), hidden), hidden)
+
+
+def blocks(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemished:
+    """A video that lost data, and shows the target as flat squares."""
+    patch, side = _patch(grey, spot, rng), max(2.0, 0.2 * strength * spot.outline.a)
+    coarse = cv2.resize(grey, None, fx=1 / side, fy=1 / side, interpolation=cv2.INTER_AREA)
+    squares = cv2.resize(coarse, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return Blemished(blend(grey, np.asarray(squares, np.uint8), patch), strength * patch)
+
+
+def menu(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemished:
+    """A box of text that the scanner lays over the target."""
+    target, (x, y) = spot.target or spot.outline, field_grid(grey)
+    across, down = 2 * target.a, 1.3 * target.a
+    inside = (np.abs(x - target.x) < across) & (np.abs(y - target.y) < down)
+    box = np.full(grey.shape, rng.uniform(0, 70), np.uint8)
+    for row, text in enumerate(("GA 28w3d", "EFW 1240g")):
+        corner = round(target.x - 0.9 * across), round(target.y + (0.8 * row - 0.15) * down)
+        cv2.putText(box, text, corner, cv2.FONT_HERSHEY_SIMPLEX, across / 105, (220,))
+    return Blemished(blend(grey, box, strength * inside), strength * inside)
+
+
+# The others are kept out of all training, to test the criteria on faults of a new kind.
+TRAINED: tuple[Blemish, ...] = (shadow, dropout, blur, fill, cut_off, clutter)

@@ -62,6 +62,7 @@ def verdict_figures(inspector: Inspector, scored: Sequence[Scored]) -> Iterator[
     yield from _fault_figures("recipes used in training", trials)
     if planes[0].split == "test":
         yield from _fault_figures("unseen recipes", _trials(inspector, planes, faults.UNSEEN))
+        yield from _fault_figures("blind recipes", _trials(inspector, planes, faults.BLIND))
 
     def right(label: Label, reading: Reading, *, standard: bool) -> bool:
         plane = next((plane for plane in PLANES if plane == label.anatomy), None)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -140,11 +139,6 @@ def harmless(scene: Scene, rng: Generator) -> Faulted:
     return Faulted(grey, (), hidden=hidden)
 
 
-def recompress(grey: Pixels, quality: int) -> Pixels:
-    _, jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
-
-
 TRAINED = (
     Recipe("shadow", _over(_caliper_places, blemishes.shadow)),
     Recipe("dropout", _over(_caliper_places, blemishes.dropout)),
@@ -163,6 +157,12 @@ UNSEEN = (
     Recipe("motion", _everywhere(blemishes.motion)),
     Recipe("cropped file", _cropped),
     Recipe("shear", _shear, ("head", "abdomen")),
+)
+# Nor did any result on these shape the model, as those on two of UNSEEN did.
+BLIND = (
+    Recipe("ghost", _over(_caliper_places, blemishes.ghost)),
+    Recipe("video blocks", _over(_caliper_places, blemishes.blocks)),
+    Recipe("menu", _over(_caliper_places, blemishes.menu)),
 )
 TEST_STRENGTH = (0.8, 1.0)
 
