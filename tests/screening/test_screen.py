@@ -16,7 +16,7 @@ from gravida.geometry import Ellipse
 from gravida.imaging.frame import Box, Frame, Panel, Scale
 from gravida.imaging.reading import read_frame
 from gravida.planes.capture import Survey, choose, survey
-from gravida.screening.closeup import close_up
+from gravida.screening.closeup import close_up, grid_to_source
 from gravida.screening.result import Screening
 from gravida.screening.screener import cephalic_index
 
@@ -77,21 +77,22 @@ def test_a_close_up_ignores_the_background_and_the_gain(heads):
     grey, skull = read_frame(heads[0], 0).grey, Ellipse(400, 270, 220, 170, 0.2)
     y, x = np.indices(grey.shape)
     other = np.where(skull.grown(1.15).depth(x, y) < 0, 255, grey).astype(np.uint8)
-    plain = close_up(grey, skull).pixels.astype(int)
-    assert np.array_equal(close_up(other, skull).pixels, plain)
+    plain = close_up(grey, skull).astype(int)
+    assert np.array_equal(close_up(other, skull), plain)
     washed = (40 + 0.7 * grey).round().astype(np.uint8)
-    assert np.abs(close_up(washed, skull).pixels - plain).mean() < 3
+    assert np.abs(close_up(washed, skull) - plain).mean() < 3
 
 
 @given(st.floats(3, 900), st.floats(0.3, 1), st.floats(-3, 3), st.integers(0, 255))
 def test_a_close_up_of_any_outline_is_centred_on_it(a, ratio, angle, level):
     region = Ellipse(40, 30, a, a * ratio, angle)
     view = close_up(np.full((64, 80), level, np.uint8), region)
-    assert view.to_source @ [71.5, 55.5, 1] == pytest.approx([40, 30])
-    assert Ellipse(71.5, 55.5, 60, 48, 0).mapped(view.to_source).spread == pytest.approx(
+    to_source = grid_to_source(region, 144)
+    assert to_source @ [71.5, 55.5, 1] == pytest.approx([40, 30])
+    assert Ellipse(71.5, 55.5, 60, 48, 0).mapped(to_source).spread == pytest.approx(
         region.spread, abs=1e-6 * a * a
     )
-    assert not view.pixels.any()
+    assert not view.any()
 
 
 def test_head_shape_is_judged_in_millimetres(screen):

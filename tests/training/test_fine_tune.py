@@ -20,10 +20,10 @@ from gravida.planes.calipers import Accuracy
 from gravida.planes.conceiver import layers, perceptron
 from gravida.planes.inspector import HEADS_FILE, Inspector, load_inspector
 from gravida.training import gains, local_heads, observer, weights
+from gravida.training.batches import Batch
 from gravida.training.comparison import Trial, change_in, compare
 from gravida.training.distillation import distillation_loss
 from gravida.training.fit import Trainer
-from gravida.training.losses import Batch
 from gravida.training.samples import Sampler
 
 OLD = open_bundle("observer")

@@ -18,9 +18,10 @@ from gravida.observer.canvas import CHANNEL, place
 from gravida.observer.observer import INT8_FILE, Observer
 from gravida.planes.inspector import load_inspector
 from gravida.training import observer_scores, topology, weights
+from gravida.training.batches import Batch
 from gravida.training.concept_heads import ranking_hinge
 from gravida.training.fit import fit
-from gravida.training.losses import Batch, dice_and_focal, observer_loss
+from gravida.training.losses import dice_and_focal, observer_loss
 from gravida.training.network import Network, Outputs
 from gravida.training.public_data import public_labels
 from gravida.training.quantise import export_observer, quantise_observer

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gravida.anatomy import LANDMARKS, PLANES
-from gravida.geometry import Affine, Ellipse, pixel_grid
+from gravida.geometry import Affine, Ellipse, Floats, pixel_grid
 from gravida.imaging.frame import Box, Pixels
 
 HEIGHT, WIDTH = 224, 288
@@ -28,6 +28,12 @@ class Canvas(NamedTuple):
     pixels: Pixels
     to_source: Affine
     picture: Box
+
+    @property
+    def cells_in_source(self) -> tuple[Floats, Floats]:
+        """Where the x and y of MAP_GRID lie in the source."""
+        (step_x, _, left), (_, step_y, top) = self.to_source.tolist()
+        return MAP_GRID[0] * step_x + left, MAP_GRID[1] * step_y + top
 
     def mirrored(self) -> "Canvas":
         flip = np.array([[-1, 0, WIDTH - 1], [0, 1, 0], [0, 0, 1]])
@@ -56,6 +62,11 @@ def place(grey: Pixels, window: Box, aspect: float = 1.0) -> Canvas:
         [0, step_y, seen.top + (0.5 - top) * step_y - 0.5],
     ]
     return Canvas(pixels, np.array(to_source), Box(left, top, left + width, top + height))
+
+
+def filling(pixels: Pixels) -> Canvas:
+    """The canvas of a picture that has its size already."""
+    return Canvas(pixels, np.eye(2, 3), Box(0, 0, WIDTH, HEIGHT))
 
 
 def resize(grey: Pixels, width: int, height: int) -> Pixels:

@@ -43,6 +43,13 @@ def _squaring(aspect: float) -> Affine:
     return affine(np.diag([1.0, aspect]), (0, 0), (0, 0))
 
 
+def window_around(outline: Ellipse, zoom: float, aspect: float) -> Box:
+    """The part of the source that a close-up shows, magnified by `zoom` more than usual."""
+    zoom *= close_up_zoom(outline.mapped(_squaring(aspect)))
+    x, y, dx, dy = outline.x, outline.y, WIDTH / zoom / 2, HEIGHT / zoom / aspect / 2
+    return Box(round(x - dx), round(y - dy), round(x + dx), round(y + dy))
+
+
 def trace(
     observer: Observer, plane: Plane, grey: Pixels, area: Box, first: Ellipse, aspect: float
 ) -> Traced:
@@ -51,9 +58,7 @@ def trace(
     corner = area.left, area.top
 
     def look(around: Ellipse, zoom: float, mirrored: bool) -> Ellipse | None:
-        zoom *= close_up_zoom(around.mapped(_squaring(aspect)))
-        x, y, dx, dy = around.x, around.y, WIDTH / zoom / 2, HEIGHT / zoom / aspect / 2
-        window = Box(round(x - dx), round(y - dy), round(x + dx), round(y + dy))
+        window = window_around(around, zoom, aspect)
         if not window.overlap(Box(0, 0, area.width, area.height)).area:
             return None
         canvas = place(picture, window, aspect)

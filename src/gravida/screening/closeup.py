@@ -1,17 +1,17 @@
 """A structure alone, at one size, shape, sharpness and brightness, so its source shows less."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from gravida.geometry import Affine, Ellipse, Floats, affine, centre_of, pixel_grid, rotation
 from gravida.imaging.frame import Box, Pixels
-from gravida.observer.canvas import HEIGHT, WIDTH, Canvas
+from gravida.observer.canvas import HEIGHT, WIDTH
 
 # Half the canvas: detail finer than this tells more about the scanner than about the brain.
 SHAPE = (HEIGHT // 2, WIDTH // 2)
 _SEMI_AXES = np.array([60.0, 48.0])
+# The region whose close-up is the canvas itself.
+WHOLE_CANVAS = Ellipse(*centre_of(HEIGHT, WIDTH), 2 * _SEMI_AXES[0], 2 * _SEMI_AXES[1], 0)
 _BLUR = 0.6
 _BLACK_AND_WHITE, _WHITE_LEVEL = (0.01, 0.97), 190
 _TISSUE, _TISSUE_LEVEL, _GAMMAS = 0.7, 0.42, (0.6, 1.6)
@@ -30,37 +30,24 @@ _FADE = np.clip((1.08 - _RADIUS) / 0.08, 0, 1).astype(np.float32)
 _INSIDE, _BRAIN = _RADIUS < 1, _RADIUS < 0.8
 
 
-class CloseUp(NamedTuple):
-    """`pixels` is (112, 144), and `to_source` takes them back to the picture."""
-
-    pixels: Pixels
-    to_source: Affine
-
-    @property
-    def canvas(self) -> Canvas:
-        pixels = np.asarray(cv2.resize(self.pixels, (WIDTH, HEIGHT)), np.uint8)
-        return Canvas(pixels, self.grid_to_source(WIDTH), Box(0, 0, WIDTH, HEIGHT))
-
-    def grid_to_source(self, columns: int) -> Affine:
-        """The map to the picture from another grid that covers the close-up."""
-        steps = affine(np.eye(2) * SHAPE[1] / columns, (-0.5, -0.5), (-0.5, -0.5))
-        return np.asarray(self.to_source @ np.vstack([steps, [0, 0, 1]]))
-
-    def mirrored(self) -> "CloseUp":
-        flip = np.array([[-1, 0, SHAPE[1] - 1], [0, 1, 0], [0, 0, 1]])
-        return CloseUp(np.ascontiguousarray(self.pixels[:, ::-1]), self.to_source @ flip)
-
-
-def close_up(grey: Pixels, region: Ellipse) -> CloseUp:
-    """Stretch `region` onto one fixed ellipse without turning it, so shadows still fall down."""
-    turn = rotation(region.angle)
+def grid_to_source(region: Ellipse, columns: int) -> Affine:
+    """The map to the picture from a grid this wide that covers the close-up of `region`."""
+    turn, step = rotation(region.angle), SHAPE[1] / columns
     linear = turn @ np.diag([region.a, region.b]) @ turn.T / _SEMI_AXES
-    to_source = affine(linear, centre_of(*SHAPE), region.centre)
+    return affine(step * linear, centre_of(round(SHAPE[0] / step), columns), region.centre)
+
+
+def on_canvas(close_up: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(close_up, (WIDTH, HEIGHT)), np.uint8)
+
+
+def close_up(grey: Pixels, region: Ellipse) -> Pixels:
+    """Stretch `region` onto one fixed ellipse without turning it, so shadows still fall down."""
     # Sampled finely and then averaged, or speckle would alias.
     fine = int(np.clip(np.ceil(region.a / _SEMI_AXES[0]), 1, 4))
     sampled = cv2.warpAffine(
         grey,
-        CloseUp(grey, to_source).grid_to_source(SHAPE[1] * fine),
+        grid_to_source(region, SHAPE[1] * fine),
         (SHAPE[1] * fine, SHAPE[0] * fine),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         # Black beyond the picture's edge would look like fluid.
@@ -76,7 +63,7 @@ def close_up(grey: Pixels, region: Ellipse) -> CloseUp:
     )
     soft = cv2.GaussianBlur(small.astype(np.float32), (0, 0), _BLUR)
     even = _WHITE_LEVEL * (np.maximum(soft - black, 0) / span) ** np.float32(gamma)
-    return CloseUp((np.minimum(even, 255) * _FADE).astype(np.uint8), to_source)
+    return np.asarray(np.minimum(even, 255) * _FADE, np.uint8)
 
 
 def _levels(pixels: Pixels, shares: tuple[float, ...]) -> list[int]:

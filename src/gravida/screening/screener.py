@@ -12,11 +12,11 @@ from gravida.errors import InputError
 from gravida.geometry import Affine, Ellipse, Floats, Point, affine
 from gravida.imaging.frame import Pixels, Scale
 from gravida.messages import say
-from gravida.observer.canvas import CHANNEL, MAP_SHAPE
+from gravida.observer.canvas import CHANNEL, MAP_SHAPE, filling
 from gravida.observer.observer import INT8_FILE, Observer, sigmoid
 from gravida.records import Record
 from gravida.screening.audit import Audit
-from gravida.screening.closeup import CloseUp, close_up
+from gravida.screening.closeup import close_up, grid_to_source, on_canvas
 from gravida.screening.difference import DifferenceMap
 from gravida.screening.result import Finding
 from gravida.screening.summary import INSIDE, lesion_evidence, summarise
@@ -58,10 +58,10 @@ class Look(NamedTuple):
     lesion_to_source: Affine
 
 
-def network_input(kind: Input, observer: Observer, view: CloseUp) -> tuple[Floats, Floats]:
+def network_input(kind: Input, observer: Observer, view: Pixels) -> tuple[Floats, Floats]:
     """What the embedding network reads, and the lesion map."""
-    seen = observer.observe(view.canvas)
-    values = summarise(seen) if kind == "summary" else view.pixels[None].astype(np.float32)
+    seen = observer.observe(filling(on_canvas(view)))
+    values = summarise(seen) if kind == "summary" else view[None].astype(np.float32)
     return values, seen.maps[CHANNEL["lesion"]]
 
 
@@ -84,14 +84,14 @@ class Embedder:
     def look(self, grey: Pixels, region: Ellipse) -> Look:
         view = close_up(grey, region)
         (first, lesion), (second, mirrored) = (
-            network_input(self._input, self._observer, one) for one in (view, view.mirrored())
+            network_input(self._input, self._observer, one) for one in (view, view[:, ::-1])
         )
         (one, logit), (other, other_logit) = self.embed(first), self.embed(second)
         return Look(
             (one + other) / 2,
             (logit + other_logit) / 2,
             (lesion + mirrored[:, ::-1]) / 2,
-            view.grid_to_source(MAP_SHAPE[1]),
+            grid_to_source(region, MAP_SHAPE[1]),
         )
 
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from gravida.geometry import Affine, Ellipse, affine, centre_of, resizing, rotation, stretch
 from gravida.imaging.frame import Pixels
 from gravida.observer.canvas import HEIGHT, WIDTH, close_up_zoom, resize
+from gravida.screening.closeup import grid_to_source
 from gravida.training.blemishes import speckle
 
 _LEVELS = np.linspace(0, 1, 256)
@@ -30,13 +31,15 @@ def random_framing(
     shape: tuple[int, ...], outline: Ellipse | None, linear: Affine, rng: Generator
 ) -> Affine:
     """A map onto the canvas, after `linear`: the whole picture, or a close-up of its structure."""
-    turn = rng.uniform(-math.pi, math.pi) if rng.random() < 0.1 else rng.normal(0, 0.2)
+    turn = rng.uniform(-math.pi, math.pi) if rng.random() < 0.1 else rng.normal(0, 0.25)
     flips = np.diag([rng.choice([-1, 1]), -1 if rng.random() < 0.06 else 1])
     linear = rotation(turn) @ flips @ stretch(log_uniform(rng, 0.9, 1.11), 0) @ linear
     turned = outline and outline.mapped(affine(linear, (0, 0), (0, 0)))
     source = centre_of(*shape)
     if outline and turned and rng.random() < 0.45:
-        source, zoom, drift = outline.centre, close_up_zoom(turned) * rng.uniform(0.8, 1.15), 0.03
+        # Some overflow the canvas, as tightly cropped pictures do.
+        closeness = rng.uniform(1.15, 1.6) if rng.random() < 0.12 else rng.uniform(0.8, 1.15)
+        source, zoom, drift = outline.centre, close_up_zoom(turned) * closeness, 0.03
     else:
         whole = min(HEIGHT / shape[0], WIDTH / shape[1])
         far = rng.random() < 0.15
@@ -44,6 +47,17 @@ def random_framing(
         zoom, drift = min(zoom, 1.3 * close_up_zoom(turned)) if turned else zoom, 0.06
     target = centre_of(HEIGHT, WIDTH) + rng.normal(0, drift, 2) * (WIDTH, HEIGHT)
     return affine(zoom * linear, source, tuple(target))
+
+
+def screening_framing(skull: Ellipse, rng: Generator) -> Affine:
+    """The map onto the canvas that the anomaly screen would choose, from an imperfect outline."""
+    linear = rotation(rng.normal(0, 0.15)) @ np.diag([rng.choice([-1, 1]), 1])
+    turned = affine(linear, (0, 0), (0, 0))
+    x, y, a, b, angle = skull.mapped(turned)
+    dx, dy, longer, wider = rng.normal(0, 0.025, 4)
+    found = Ellipse(x + dx * a, y + dy * b, a * (1 + longer), b * (1 + wider), angle)
+    to_canvas = cv2.invertAffineTransform(grid_to_source(found, WIDTH))
+    return np.asarray(to_canvas @ np.vstack([turned, [0, 0, 1]]))
 
 
 def warp(grey: Pixels, matrix: Affine, size: tuple[int, int] = (WIDTH, HEIGHT)) -> Pixels:
@@ -59,11 +73,11 @@ def warp(grey: Pixels, matrix: Affine, size: tuple[int, int] = (WIDTH, HEIGHT)) 
 
 def amid_tissue(grey: Pixels, rng: Generator) -> Pixels:
     """Fill the black around a shrunken picture with echoes, as a wider view would show."""
-    lit = cv2.findNonZero(grey)
-    if lit is None:
+    lit, _ = cv2.findContours(grey, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not lit:
         return grey
     inside = np.zeros(grey.shape, np.float32)
-    cv2.fillConvexPoly(inside, cv2.convexHull(lit), (1,))
+    cv2.fillConvexPoly(inside, cv2.convexHull(np.concatenate(lit)), (1,))
     unit = grey.shape[1] / WIDTH
     feather = 2 * round(3 * unit) + 1
     inside = np.asarray(np.clip(2 * cv2.blur(inside, (feather, feather)) - 1, 0, 1))
@@ -86,7 +100,7 @@ def other_scanner(grey: Pixels, rng: Generator) -> Pixels:
         picture *= cv2.resize(
             np.exp(0.25 * rng.standard_normal((4, 3), np.float32)), grey.shape[::-1]
         )
-    curve = _LEVELS ** log_uniform(rng, 0.55, 1.35) * log_uniform(rng, 0.7, 1.4)
+    curve = _LEVELS ** log_uniform(rng, 0.5, 1.45) * log_uniform(rng, 0.6, 1.5)
     if rng.random() < 0.4:
         black = rng.uniform(-0.04, 0.22)
         curve = black + (1 - black) * curve
@@ -94,6 +108,16 @@ def other_scanner(grey: Pixels, rng: Generator) -> Pixels:
         curve[: 2 * rng.integers(2)] = 0
     table = (255 * curve.clip(0, 1)).astype(np.uint8)
     return np.asarray(cv2.LUT(picture.clip(0, 255).astype(np.uint8), table), np.uint8)
+
+
+def degrade(grey: Pixels, rng: Generator, side: int = 256) -> Pixels:
+    """Squeeze into a small square, blur, wash out and compress, as pictures from the web are."""
+    small = cv2.GaussianBlur(resize(grey, side, side), (0, 0), rng.uniform(0.6, 1.3))
+    black, white = rng.uniform(15, 55), rng.uniform(190, 245)
+    washed = black + (white - black) * _LEVELS ** rng.uniform(0.7, 1)
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 76))]
+    _, jpeg = cv2.imencode(".jpg", cv2.LUT(small, washed.astype(np.uint8)), quality)
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
 def sector_mask(rng: Generator) -> Pixels:

@@ -22,8 +22,8 @@ from gravida.training.blemishes import FIELD_STRIDE
 from gravida.training.faults import Faulted, Scene
 from gravida.training.samples import load_small
 
-# Femurs and abdomens are few, so each is shown with more faults.
-_FAULT_PAIRS: dict[Plane, int] = {"head": 1, "abdomen": 4, "femur": 4}
+# Femurs, abdomens and known trans-thalamic heads are few, so each is shown with more faults.
+_FAULT_PAIRS, _SCARCE_FAULT_PAIRS = 1, 4
 
 
 class Graded(NamedTuple):
@@ -97,7 +97,8 @@ def _views(observer: Observer, label: Label, rng: Generator) -> Iterator[Graded]
             scene.landmarks.setdefault(criterion.name, region.mapped(seen.canvas.to_source))
 
     edits: list[tuple[Faulted, float, int | None]] = [(Faulted(grey, ()), 0, None)]
-    for _ in range(_FAULT_PAIRS[plane]):
+    scarce = plane != "head" or label.brain_plane == "thalamic"
+    for _ in range(_SCARCE_FAULT_PAIRS if scarce else _FAULT_PAIRS):
         recipe, pair = faults.pick(faults.TRAINED, scene, rng), int(rng.integers(2**62))
         for strength in (rng.uniform(0.1, 0.4), rng.uniform(0.65, 1)):
             faulted = recipe.apply(scene, strength, np.random.default_rng(pair))
@@ -131,6 +132,9 @@ def _grades(
             scene.landmarks.get(name) or region.mapped(seen.canvas.to_source)
             for name, region in zip(names, probes.regions, strict=True)
         ]
+        if scene.plane == "femur":
+            # A shaft that lost an end is found shorter, with its new end beside the fault.
+            places = [criterion.regions(scene.outline)[0] for criterion in probes.criteria]
         rows, columns = faulted.hidden.shape
         grid = pixel_grid(rows, columns, FIELD_STRIDE)
         hidden = pool_under([place.grown(0.6) for place in places], faulted.hidden[None], grid)

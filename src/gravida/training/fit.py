@@ -9,22 +9,24 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from gravida.errors import UsageError
 from gravida.files import replacing
+from gravida.observer.canvas import HEIGHT, WIDTH
+from gravida.training.batches import GPU_BATCH, Batch, draw_batch, gpu_batches
 from gravida.training.distillation import distillation_loss
-from gravida.training.losses import Batch, observer_loss
+from gravida.training.losses import observer_loss
 from gravida.training.network import Network
 from gravida.training.samples import Sampler
+from gravida.training.tutor import Tutor
 
-# A batch is two shards, one a thread: a network this small splits badly inside an operator.
+# On a CPU a batch is two shards, one a thread: so small a network splits badly in an operator.
 SHARDS, SHARD_SIZE = 2, 10
 LEARNING_RATE = 1.6e-3
-_FINE_TUNING_RATE = 0.05
+_FINE_TUNING_RATE, _GPU_RATE = 0.05, 1.5
 _WARM_UP = 150
 _CHECKPOINT_EVERY = 250
 
@@ -36,16 +38,27 @@ class Trainer:
     held to the teacher's answers wherever the labels are silent.
     """
 
-    def __init__(self, network: Network, sampler: Sampler, teacher: Network | None = None) -> None:
+    def __init__(
+        self,
+        network: Network,
+        sampler: Sampler,
+        teacher: Network | None = None,
+        tutor: Tutor | None = None,
+    ) -> None:
+        self._tutor = tutor
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         for model in filter(None, (network, teacher)):
             model.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._on_gpu = self._device.type == "cuda"
+        self._shards = 1 if self._on_gpu else SHARDS
         self._sampler, self._teacher = sampler, teacher and teacher.eval()
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         shared = {id(weight): weight for weight in network.parameters()}
-        copies = (copy.deepcopy(network, dict(shared)) for _ in range(1, SHARDS))
+        copies = (copy.deepcopy(network, dict(shared)) for _ in range(1, self._shards))
         self._replicas = [network, *copies]
         self.optimiser = _optimiser(network)
+        if self._on_gpu and not teacher:
+            _record_kernels(network)
 
     def run(
         self, paces: Mapping[int, float], *, seed: int, proximal: float = 0
@@ -56,37 +69,43 @@ class Trainer:
         """
         weights = self._weights
         anchors = [weight.detach().clone() for weight in weights] if proximal else []
-        caution = _FINE_TUNING_RATE if self._teacher else 1
+        caution = _FINE_TUNING_RATE if self._teacher else _GPU_RATE if self._on_gpu else 1
+        ahead = gpu_batches(self._sampler, seed, list(paces))
         with one_thread_an_operator(), ThreadPoolExecutor(SHARDS) as pool:
             for step, pace in paces.items():
-                work = partial(self._gradients, seed, step)
-                losses, shards = zip(*pool.map(work, range(SHARDS)), strict=True)
+                if self._on_gpu:
+                    results = [self._gradients(next(ahead), 0)]
+                else:
+                    results = list(pool.map(partial(self._shard, seed, step), range(SHARDS)))
+                losses, shards = zip(*results, strict=True)
                 for index, (first, *others) in enumerate(zip(*shards, strict=True)):
                     weight, gradient = weights[index], sum(others, first)
                     if proximal:
                         gradient = gradient + proximal * (weight.detach() - anchors[index])
-                    weight.grad = torch.empty_like(weight).copy_(gradient)
+                    # The fused optimiser needs each gradient laid out as its weight is.
+                    alike = gradient.stride() == weight.stride()
+                    weight.grad = gradient if alike else torch.empty_like(weight).copy_(gradient)
                 nn.utils.clip_grad_norm_(weights, 5.0, foreach=True)
                 for group in self.optimiser.param_groups:
                     group["lr"] = group["peak"] * pace * caution
                 self.optimiser.step()
-                yield step, sum(losses)
+                yield step, float(sum(losses))
 
-    def _gradients(self, seed: int, step: int, shard: int) -> tuple[float, tuple[Tensor, ...]]:
-        rng, device = np.random.default_rng([seed, step, shard]), self._device
-        samples = [self._sampler.draw(rng) for _ in range(SHARD_SIZE)]
-        fields = zip(*samples, strict=True)
-        batch = Batch(*(torch.from_numpy(np.stack(field)).to(device) for field in fields))
+    def _shard(self, seed: int, step: int, shard: int) -> tuple[Tensor, tuple[Tensor, ...]]:
+        return self._gradients(draw_batch(self._sampler, SHARD_SIZE, seed, step, shard), shard)
+
+    def _gradients(self, batch: Batch, shard: int) -> tuple[Tensor, tuple[Tensor, ...]]:
         grey = batch.grey[:, None].float()
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        with _mixed_precision(self._device):
             outputs = self._replicas[shard].train(not self._teacher)(grey)
             with torch.no_grad():
                 taught = self._teacher and self._teacher(grey)
-        loss = observer_loss(outputs, batch)
+            lesson = self._tutor.lesson(grey, outputs, batch) if self._tutor else 0
+        loss = observer_loss(outputs, batch) + lesson
         if taught:
             loss = loss + distillation_loss(outputs, taught, batch)
-        loss = loss / SHARDS
-        return loss.item(), torch.autograd.grad(loss, self._weights)
+        loss = loss / self._shards
+        return loss.detach(), torch.autograd.grad(loss, self._weights)
 
 
 def fit(
@@ -98,12 +117,10 @@ def fit(
     checkpoint: Path,
     progress: Callable[[int, float], None],
     teacher: Network | None = None,
+    tutor: Tutor | None = None,
 ) -> Network:
-    """Train on from `checkpoint` if it exists, and return the weights' moving average.
-
-    Each batch depends on the seed and the step alone, so a resumed run equals an unbroken one.
-    """
-    trainer = Trainer(network, sampler, teacher)
+    """Train on from `checkpoint` if it exists, and return the weights' moving average."""
+    trainer = Trainer(network, sampler, teacher, tutor)
     # In a short run a long average would still hold the starting weights.
     blend = get_ema_multi_avg_fn(min(0.995, max(0, 1 - 20 / steps)))  # type: ignore[no-untyped-call]
     average = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
@@ -123,6 +140,13 @@ def fit(
                 torch.save({"run": run, "step": step + 1, **states}, draft)
     network.load_state_dict(average.module.state_dict())
     return network.cpu().eval()
+
+
+def _record_kernels(network: Network) -> None:
+    """Launching this network's many small kernels takes longer than running them."""
+    example = 255 * torch.rand(GPU_BATCH, 1, HEIGHT, WIDTH, device="cuda")
+    with _mixed_precision(example.device):
+        torch.cuda.make_graphed_callables(network.train(), (example,))
 
 
 def _optimiser(network: Network) -> torch.optim.Optimizer:
@@ -164,11 +188,13 @@ def _resume(
     return int(saved["step"])
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def _mixed_precision(device: torch.device) -> torch.autocast:
     """Emulated bfloat16 is slower than float32."""
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
 
 
 @contextmanager

@@ -1,28 +1,16 @@
 """The observer's loss. Each term counts only where its label exists."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from gravida.observer.canvas import CHANNEL, MAPS
+from gravida.training.batches import Batch
 from gravida.training.network import NAME_WIDTHS, Outputs
 from gravida.training.samples import UNKNOWN
 
-_MAP_WEIGHTS = {"head": 1.5, "abdomen": 1.5, "femur_ends": 2.0, "obscured": 0.7}
+_MAP_WEIGHTS = {"head": 1.5, "abdomen": 1.5, "femur_ends": 2.0, "obscured": 1.3}
 _EDGE_BAND = 4.0
-
-
-class Batch(NamedTuple):
-    """The fields of `Sample`, stacked."""
-
-    grey: Tensor
-    anatomy: Tensor
-    brain_plane: Tensor
-    oblique: Tensor
-    logits: Tensor
-    weights: Tensor
 
 
 def dice_and_focal(logits: Tensor, target: Tensor, weights: Tensor) -> Tensor:
@@ -45,25 +33,26 @@ def edge_loss(logits: Tensor, target: Tensor, weights: Tensor) -> Tensor:
 
 def observer_loss(outputs: Outputs, batch: Batch) -> Tensor:
     labelled = batch.weights.flatten(2).any(2)
+    row, channel = labelled.nonzero().T
     logits, target, weights = (
-        maps[labelled].float() for maps in (outputs.maps, batch.logits, batch.weights)
+        maps[row, channel].float() for maps in (outputs.maps, batch.logits, batch.weights)
     )
-    channel = labelled.nonzero()[:, 1]
     importance = logits.new_tensor([_MAP_WEIGHTS.get(name, 1.0) for name in MAPS])[channel]
     outlines = (channel == CHANNEL["head"]) | (channel == CHANNEL["abdomen"])
     maps = (importance * dice_and_focal(logits, target.sigmoid(), weights)).sum()
-    edges = edge_loss(logits[outlines], target[outlines], weights[outlines]).sum()
+    edges = (outlines * edge_loss(logits, target, weights)).sum()
+    return (maps + 0.8 * edges) / len(batch.grey) + names_loss(outputs.names, batch)
 
-    *classes, slant = torch.split(outputs.names.float(), NAME_WIDTHS, dim=1)
+
+def names_loss(names: Tensor, batch: Batch) -> Tensor:
+    *classes, slant = torch.split(names.float(), NAME_WIDTHS, dim=1)
     anatomy, brain_plane = (
         functional.cross_entropy(
             scores, truth, ignore_index=UNKNOWN, reduction="sum", label_smoothing=0.03
         )
         for scores, truth in zip(classes, (batch.anatomy, batch.brain_plane), strict=True)
     )
-    known = batch.oblique != UNKNOWN
     oblique = functional.binary_cross_entropy_with_logits(
-        slant[known, 0], batch.oblique[known].float(), reduction="sum"
+        slant[:, 0], batch.oblique.float(), batch.oblique != UNKNOWN, reduction="sum"
     )
-    terms = [maps, 0.8 * edges, 0.7 * anatomy, 0.7 * brain_plane, 0.4 * oblique]
-    return torch.stack(terms).sum() / len(batch.grey)
+    return (0.7 * anatomy + 0.7 * brain_plane + 0.4 * oblique) / len(names)

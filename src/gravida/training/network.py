@@ -40,6 +40,8 @@ class _Depthwise(nn.Conv2d):
     """Stays in float32 under autocast, because CPUs lack a quick bfloat16 gradient for it."""
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.is_cuda:
+            return super().forward(x)
         with torch.autocast("cpu", enabled=False):
             return super().forward(x.float()).to(x.dtype)
 

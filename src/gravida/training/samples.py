@@ -12,29 +12,43 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gravida.anatomy import ANATOMIES, BRAIN_PLANES, LANDMARKS
-from gravida.geometry import Ellipse, Floats, resizing
+from gravida.geometry import Affine, Ellipse, Floats, resizing, stretch
 from gravida.imaging.frame import Pixels
 from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
-from gravida.observer.canvas import CHANNEL, EDGE_SOFTNESS, MAP_GRID, MAP_SHAPE, MAPS, resize
+from gravida.observer.canvas import (
+    CHANNEL,
+    EDGE_SOFTNESS,
+    HEIGHT,
+    MAP_GRID,
+    MAP_SHAPE,
+    MAPS,
+    WIDTH,
+    resize,
+)
+from gravida.planes.criteria import CRITERIA
+from gravida.screening.closeup import WHOLE_CANVAS, close_up, on_canvas
 from gravida.training import augment, blemishes
-from gravida.training.lesions import add_lesion
+from gravida.training.lesions import Marks, add_lesion, add_lump, sham
 
 UNKNOWN = -100
 _CACHED_SIDE = 640
 _FAR = -12.0
+_LANDMARK_CHANNELS = [CHANNEL[name] for name in LANDMARKS]
+# The share of heads that are shown as the anomaly screen shows them.
+_SCREENED_HEADS = 0.28
 # How often each kind of image is drawn, whatever the number of files.
 _SHARES = {
-    "head": 17,
-    "head thalamic": 10,
-    "head ventricular": 9,
-    "head cerebellar": 5,
+    "head": 21,
+    "head thalamic": 14,
+    "head ventricular": 10,
+    "head cerebellar": 4.5,
     "head other": 0.7,
-    "abdomen": 17,
-    "femur": 17,
-    "thorax": 11,
+    "abdomen": 18,
+    "femur": 15,
+    "thorax": 8,
     "cervix": 1,
-    "other": 10,
+    "other": 9,
 }
 
 
@@ -82,37 +96,62 @@ class Sampler:
             return Sample(augment.not_a_scan(rng), other, UNKNOWN, UNKNOWN, logits, weights)
         grey, label = self._examples[np.searchsorted(self._cumulative[:-1], rng.random())]
 
-        oblique, linear = float(UNKNOWN), np.eye(2)
-        if label.outline and label.anatomy != "femur":
-            oblique = 0.0
-            if rng.random() < 0.08:
-                oblique, linear = (
-                    1.0,
-                    augment.oblique_stretch(label.outline, rng.uniform(0.6, 1), rng),
-                )
-        elif rng.random() < 0.08:
-            # The other classes are stretched too, or stretching would give the class away.
-            linear = augment.oblique_stretch(_anywhere(rng), rng.uniform(0.3, 1), rng)
-        matrix = augment.random_framing(grey.shape, label.outline, linear, rng)
-        grey, label = augment.warp(grey, matrix), label.mapped(matrix)
+        anatomy = ANATOMIES.index(label.anatomy)
+        brain_plane = BRAIN_PLANES.index(label.brain_plane) if label.brain_plane else UNKNOWN
+        skull = label.outline if label.anatomy == "head" else None
+        screened = skull if rng.random() < _SCREENED_HEADS else None
+        if screened:
+            matrix, oblique = augment.screening_framing(screened, rng), float(UNKNOWN)
+        else:
+            linear, oblique = _stretch(label, rng)
+            matrix = augment.random_framing(grey.shape, label.outline, linear, rng)
+        shape, grey, label = grey.shape, augment.warp(grey, matrix), label.mapped(matrix)
         if np.count_nonzero(grey) < 0.6 * grey.size and rng.random() < 0.35:
             grey = augment.amid_tissue(grey, rng)
         _draw_structures(label, logits, weights)
-        brain_plane = BRAIN_PLANES.index(label.brain_plane) if label.brain_plane else UNKNOWN
+        if label.outline and not screened:
+            logits[CHANNEL["obscured"]] = _logit(_out_of_frame(label.outline, shape, matrix))
 
-        if label.anatomy == "head" and label.outline and rng.random() < 0.14:
-            grey = _with_lesion(grey, label.outline, logits, weights, rng)
+        if skull and label.outline and rng.random() < (0.5 if screened else 0.17):
+            grey = _with_lesion(grey, label.outline, label.landmarks, logits, weights, rng)
             brain_plane, oblique = UNKNOWN, UNKNOWN
-        elif rng.random() < 0.3:
+        elif label.anatomy in {"abdomen", "thorax", "other"} and rng.random() < 0.05:
+            # Or a cyst would make any picture a head.
+            grey, _ = add_lump(grey, label.outline or _anywhere(rng), rng, solid=rng.random() < 0.2)
+            weights[CHANNEL["obscured"]] = weights[_LANDMARK_CHANNELS] = 0
+        elif rng.random() < (0.15 if screened else 0.45):
             grey, severe = _with_blemish(grey, label, logits, weights, rng)
             brain_plane = UNKNOWN if severe else brain_plane
-        if rng.random() < 0.2:
+        elif skull and label.outline and rng.random() < (0.6 if screened else 0.15):
+            grey = sham(grey, label.outline, label.landmarks, rng)
+
+        if not screened and rng.random() < 0.2:
             grey = _in_sector(grey, label.outline, rng)
-        if rng.random() < 0.85:
+        if rng.random() < 0.8:
             grey = augment.other_scanner(grey, rng)
         if rng.random() < 0.25:
             augment.burn_in(grey, rng)
-        return Sample(grey, ANATOMIES.index(label.anatomy), brain_plane, oblique, logits, weights)
+        if rng.random() < (0.4 if screened else 0.13):
+            grey = resize(augment.degrade(grey, rng, int(rng.integers(180, 320))), WIDTH, HEIGHT)
+            weights[CHANNEL["obscured"]] = 0
+        if screened:
+            grey = on_canvas(close_up(grey, WHOLE_CANVAS))
+            weights[CHANNEL["head"]] = weights[CHANNEL["obscured"]] = 0
+        return Sample(grey, anatomy, brain_plane, oblique, logits, weights)
+
+
+def _stretch(label: Label, rng: Generator) -> tuple[Affine, float]:
+    """A linear map, and whether it makes the section oblique."""
+    section = label.outline if label.anatomy != "femur" else None
+    if (choice := rng.random()) < 0.08:
+        if section:
+            return augment.oblique_stretch(section, rng.uniform(0.6, 1), rng), 1.0
+        # The other classes are stretched too, or stretching would give the class away.
+        return augment.oblique_stretch(_anywhere(rng), rng.uniform(0.3, 1), rng), UNKNOWN
+    if choice < 0.18:
+        # A picture that was squeezed to fit a slide or a square.
+        return stretch(augment.log_uniform(rng, 0.65, 1.25), 0), UNKNOWN
+    return np.eye(2), 0.0 if section else UNKNOWN
 
 
 def _anywhere(rng: Generator) -> Ellipse:
@@ -129,7 +168,7 @@ def _draw_structures(label: Label, logits: Floats, weights: Floats) -> None:
     if outline := label.outline:
         channel, depth = CHANNEL[label.anatomy], outline.depth(*MAP_GRID)
         logits[channel], weights[channel] = depth / EDGE_SOFTNESS, 1
-        weights[CHANNEL["obscured"]] = depth > -0.2 * outline.a
+        weights[CHANNEL["obscured"]] = depth > -0.35 * outline.a
         if label.rough_outline:
             weights[channel] = np.abs(depth) > 0.08 * outline.b
         if label.anatomy == "head":
@@ -153,12 +192,34 @@ def _draw_structures(label: Label, logits: Floats, weights: Floats) -> None:
             logits[CHANNEL[name]] = (mark.depth(*MAP_GRID) + 1) / (0.6 * EDGE_SOFTNESS)
 
 
+def _out_of_frame(outline: Ellipse, shape: tuple[int, ...], matrix: Affine) -> Floats:
+    """Where the outline leaves the canvas or the source. Sonographers' own do by a little."""
+    points = outline.points(24 if outline.b else 2)
+    to_source = cv2.invertAffineTransform(matrix)
+    in_source = points @ to_source[:, :2].T + to_source[:, 2]
+    zoom = math.sqrt(abs(np.linalg.det(matrix[:, :2])))
+    nearest = points.clip(0, (WIDTH, HEIGHT))
+    outside = np.maximum(
+        np.abs(points - nearest), zoom * np.abs(in_source - in_source.clip(0, shape[::-1]))
+    )
+    lost = np.clip((outside.max(axis=1) / outline.a - (0.08 if outline.b else 0)) / 0.1, 0, 1)
+    hidden, (x, y) = np.zeros(MAP_SHAPE, np.float32), MAP_GRID
+    for (u, v), share in zip(nearest[lost > 0].tolist(), lost[lost > 0].tolist(), strict=True):
+        near = np.clip(2.5 - np.hypot(x - u, y - v) / (0.15 * outline.a), 0, 1)
+        hidden = np.maximum(hidden, share * near)
+    return hidden
+
+
 def _with_lesion(
-    grey: Pixels, skull: Ellipse, logits: Floats, weights: Floats, rng: Generator
+    grey: Pixels, skull: Ellipse, marks: Marks, logits: Floats, weights: Floats, rng: Generator
 ) -> Pixels:
-    lesion = add_lesion(grey, skull, rng)
+    lesion = add_lesion(grey, skull, marks, rng)
     logits[CHANNEL["lesion"]] = _logit(lesion.extent)
-    weights[[CHANNEL[name] for name in LANDMARKS]] = 0
+    weights[_LANDMARK_CHANNELS] = 0
+    # A lesion on which the ventricle's map is lit too is a wide ventricle.
+    dilated = lesion.kind == "ventricles"
+    logits[CHANNEL["ventricle"]] = logits[CHANNEL["lesion"]] if dilated else _FAR
+    weights[CHANNEL["ventricle"]] = 1 if dilated else lesion.extent > 0.5
     if lesion.kind == "deformation":
         weights[CHANNEL["head"]] = lesion.extent == 0
     return lesion.grey
@@ -171,20 +232,29 @@ def _with_blemish(
     outline = label.outline or _anywhere(rng)
     blemish = blemishes.TRAINED[rng.integers(len(blemishes.TRAINED))]
     marks = [mark for mark in label.landmarks.values() if mark]
-    turn = rng.choice([0, math.pi]) if label.anatomy == "femur" else rng.uniform(0, 2 * math.pi)
+    if label.brain_plane == "thalamic":
+        marks += CRITERIA["head"]["thalami"].regions(outline)
+    turn = rng.uniform(0, 2 * math.pi)
+    if label.anatomy == "femur":
+        turn = rng.choice([0, math.pi])
+    elif label.anatomy == "head" and rng.random() < 0.7:
+        turn = rng.integers(4) * math.pi / 2 + rng.normal(0, 0.12)
     reach, radius = 1.0, outline.a * rng.uniform(0.12, 0.25)
-    if blemish is not blemishes.cut_off and label.outline and rng.random() < 0.3:
+    if blemish is not blemishes.cut_off and label.outline and rng.random() < 0.2:
         reach = rng.uniform(0, 1.5)
     centre = outline.at(reach * math.cos(turn), reach * math.sin(turn))
     target: Ellipse | None = Ellipse(*centre, radius, radius, 0)
-    if marks and rng.random() < 0.4:
+    if marks and rng.random() < 0.25:
         blemish = blemishes.fill if rng.random() < 0.75 else blemishes.shadow
         target = marks[rng.integers(len(marks))]
     elif blemish is blemishes.blur and rng.random() < 0.4:
         target = None
     strength = min(1.0, rng.uniform(0.25, 1.2))
     grey, hidden = blemish(grey, blemishes.Spot(target, outline), strength, rng)
-    logits[CHANNEL["obscured"]] = _logit(hidden)
+    logits[CHANNEL["obscured"]] = np.maximum(logits[CHANNEL["obscured"]], _logit(hidden))
+    if blemish in (blemishes.dropout, blemishes.clutter):
+        # Inside the skull these cannot be told from a cyst or a mass.
+        weights[CHANNEL["lesion"]] *= hidden < 0.2
     for name, mark in label.landmarks.items():
         if mark:
             visible = np.clip((0.85 - hidden) / 0.45, 0, 1)

@@ -30,11 +30,12 @@ from gravida.screening.screener import (
     evidence,
 )
 from gravida.training import screening_scores
+from gravida.training.augment import degrade
 from gravida.training.fit import one_thread_an_operator
 from gravida.training.public_data import CREDITS
 from gravida.training.screening_folder import Own, read_folder
 from gravida.training.siamese import Examples, Recipe, fit, to_int8
-from gravida.training.siamese_examples import Picture, degrade, examples_of, picture_of, variants
+from gravida.training.siamese_examples import Picture, examples_of, picture_of, variants
 
 FALSE_ALARM_RATE = 0.03
 COPIES = 6

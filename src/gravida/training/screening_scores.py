@@ -14,19 +14,20 @@ from gravida.assessment.screen import Screen
 from gravida.errors import GravidaError, InputError
 from gravida.figures import Figure, bootstrap, mean_figure, share_figure
 from gravida.geometry import Floats
-from gravida.imaging.frame import Box, Frame, Pixels
+from gravida.imaging.frame import Frame, Pixels
 from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
-from gravida.observer.canvas import HEIGHT, MAP_GRID, WIDTH, close_up_zoom, place
+from gravida.observer.canvas import place
 from gravida.observer.shapes import find_landmark
+from gravida.planes.calipers import window_around
 from gravida.planes.inspector import Inspector
 from gravida.screening.audit import Audit, Cues, auc, audit_sources, cues_of
-from gravida.screening.closeup import close_up, inscribed
+from gravida.screening.closeup import close_up, inscribed, on_canvas
 from gravida.screening.library import NORMAL, nearest_label
 from gravida.screening.result import Screened
+from gravida.training.augment import degrade
 from gravida.training.network import ENCODER
 from gravida.training.siamese import imagenet_model
-from gravida.training.siamese_examples import degrade
 
 SHOTS, EPISODES = 5, 200
 OTHER_SOURCES = ("HC18", "Malawi")
@@ -108,12 +109,8 @@ def ventricle_width(inspector: Inspector, label: Label) -> float | None:
     if subject is None:
         return None
     skull = subject.region
-    dx, dy = (side / close_up_zoom(skull) / 2 for side in (WIDTH, HEIGHT))
-    window = Box(round(skull.x - dx), round(skull.y - dy), round(skull.x + dx), round(skull.y + dy))
-    canvas = place(subject.clean, window)
-    x, y = MAP_GRID
-    (zoom_x, _, left), (_, zoom_y, top) = canvas.to_source
-    inside = skull.depth(x * zoom_x + left, y * zoom_y + top)
+    canvas = place(subject.clean, window_around(skull, 1, 1))
+    inside = skull.depth(*canvas.cells_in_source)
     found, logit = find_landmark("ventricle", inspector.observer.observe(canvas).maps, inside)
     return 2 * found.mapped(canvas.to_source).b if logit > 0 else None
 
@@ -232,7 +229,7 @@ def _few_shot_figures(
             (subject.clean, subject.region) if subject else (frame.grey, inscribed(found.area))
         )
         embeddings.append(screen.screener.embedder.look(grey, region).embedding)
-        close_ups.append(close_up(grey, region).canvas.pixels)
+        close_ups.append(on_canvas(close_up(grey, region)))
         wholes.append(found.observation.canvas.pixels)
     plain = np.array([np.concatenate(list(one.values())) for one in cues])
     features = {
