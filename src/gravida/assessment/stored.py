@@ -1,12 +1,14 @@
 """Open a stored assessment. Run as a module, print its JSON schema."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from gravida.assessment.record import Assessment
-from gravida.errors import InputError
+from gravida.errors import GravidaError, InputError
 
 MAX_RECORD_MB = 200
 
@@ -24,6 +26,20 @@ def read_assessment(file: Path) -> Assessment:
         raise InputError(f"{file} is from a later Gravida. Upgrade to open it.")
     field = ".".join(map(str, faults[0]["loc"]))[:80] or "content"
     raise InputError(f"{file} is not a report that Gravida wrote: {field}: {faults[0]['msg']}.")
+
+
+@contextmanager
+def drawing(file: Path) -> Iterator[None]:
+    """An edited or damaged record can have the right shape, and values that cannot be shown."""
+    try:
+        yield
+    except GravidaError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{file} cannot be drawn ({type(error).__name__}): it was edited or is damaged. "
+            "Assess the examination again."
+        ) from error
 
 
 def schema() -> str:

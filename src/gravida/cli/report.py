@@ -42,7 +42,7 @@ def report(
     model: Model = None,
 ) -> None:
     """Write a stored assessment again: in another language or format, or anonymised."""
-    from gravida.assessment.stored import read_assessment
+    from gravida.assessment.stored import drawing, read_assessment
     from gravida.reports.writing import JSON, write_report
 
     file = file / JSON if file.is_dir() else file
@@ -57,12 +57,15 @@ def report(
     if anonymise:
         from gravida.assessment.anonymise import anonymised
 
-        assessment = anonymised(assessment)
+        with drawing(file):
+            assessment = anonymised(assessment)
     if narrate:
         from gravida.narration.narrate import Narrator
 
         assessment = Narrator(model)(assessment)
-    for path in write_report(assessment, out, wanted, language=language):
+    with drawing(file):
+        written = write_report(assessment, out, wanted, language=language)
+    for path in written:
         echo(path)
 
 
