@@ -134,7 +134,7 @@ def test_a_shared_screen_is_guided_until_the_sharing_stops(browser, server):
     page.goto(f"{server.url}/live")
     page.get_by_role("button", name="Share a screen").click()
     expect(page.locator("#plane")).to_have_text("Femur")
-    page.keyboard.press("c")
+    # The screen never changes, as when the scanner is frozen.
     expect(page.locator("[data-slot=femur] img")).to_be_visible()
     scanner.close()
     expect(page.locator("#advice")).to_contain_text("The picture has stopped")

@@ -6,16 +6,18 @@ import { filed } from "./upload.js";
 const LONGEST_SIDE = 1024;
 // Advice that changed with every frame could not be read.
 const ADVICE_LASTS_MS = 800;
+// A frozen screen or a paused file gives no more frames, and a capture takes several.
+const [FROZEN_AFTER_MS, FROZEN_REPEATS] = [900, 10];
 const [page, video, overlay] = [$("#live"), $("#feed"), $("#overlay")];
 const grabber = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-let socket, sent, newest, finished;
+let socket, sent, newest, finished, frozen;
+let repeats = 0;
 let advice = { since: 0 };
 
 function connect() {
   const { examination } = page.dataset;
   const address = `${location.origin.replace("http", "ws")}/api/live`;
   socket = new WebSocket(examination ? `${address}?examination=${examination}` : address);
-  socket.onopen = send;
   socket.onmessage = ({ data }) => receive(JSON.parse(data)).catch(({ message }) => tell(message));
   socket.onclose = () => {
     if (finished) return;
@@ -25,6 +27,7 @@ function connect() {
     for (const button of $$("button", page)) button.disabled = true;
     tell(page.dataset.lost);
   };
+  return new Promise((opened) => (socket.onopen = opened));
 }
 
 const withdraw = (why) => guide({ plane: null, unmet: [], confidence: 0, advice: why }, true);
@@ -41,7 +44,8 @@ function ended() {
 function stop() {
   for (const track of video.srcObject?.getTracks() ?? []) track.stop();
   video.pause();
-  newest = undefined;
+  clearTimeout(frozen);
+  [newest, repeats] = [undefined, 0];
 }
 
 async function play(source) {
@@ -51,6 +55,8 @@ async function play(source) {
     video.srcObject = next instanceof MediaStream ? next : null;
     if (next instanceof Blob) video.src = URL.createObjectURL(next);
     else next.getVideoTracks()[0].onended = ended;
+    // The model loads while it connects, which would cost a file its first frames.
+    if (!socket && next instanceof Blob) await connect();
     await video.play();
   } catch {
     return tell(page.dataset.denied);
@@ -58,21 +64,30 @@ async function play(source) {
   video.controls = !video.srcObject;
   $("#unfed").hidden = true;
   $("#take").disabled = false;
-  if (!socket) connect();
+  if (!socket) await connect();
+  arrived(performance.now());
+}
+
+function arrived(time) {
+  [newest, repeats] = [time, 0];
+  clearTimeout(frozen);
+  frozen = setTimeout(() => ((repeats = FROZEN_REPEATS), send()), FROZEN_AFTER_MS);
+  send();
 }
 
 let watching;
 function watch() {
   video.cancelVideoFrameCallback(watching);
   watching = video.requestVideoFrameCallback((_, { presentationTime }) => {
-    newest = presentationTime;
-    send();
+    arrived(presentationTime);
     watch();
   });
 }
 
 function send() {
-  if (sent !== undefined || newest === undefined || socket?.readyState !== WebSocket.OPEN) return;
+  if (sent !== undefined || !$("#unfed").hidden || socket?.readyState !== WebSocket.OPEN) return;
+  if (newest === undefined && repeats-- > 0) newest = performance.now();
+  if (newest === undefined) return;
   const shrink = Math.min(1, LONGEST_SIDE / Math.max(video.videoWidth, video.videoHeight));
   const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * shrink));
   if (!width || finished) return;
