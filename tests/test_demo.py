@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import gravida
 from gravida.demo.phantom import DRAWN_MM
 
 
@@ -13,6 +14,8 @@ def test_the_demo_measures_what_it_drew_and_says_that_it_is_simulated(cli, tmp_p
     assert {reason["code"] for reason in report["reasons"]} <= {"anomaly_flag", "routine"}
     measured = {name: size["mm"] for name, size in report["biometry"].items()}
     assert measured == pytest.approx(DRAWN_MM, rel=0.04)
+    typed = gravida.assess(ga="28+0", measurements=measured).weight
+    assert (typed.grams, typed.centile) == (report["weight"]["grams"], report["weight"]["centile"])
     assert 20 < report["weight"]["centile"] < 80
     assert (report["evidence"]["ctg"]["level"], report["mother"]["level"]) == ("normal", "low")
     for text in (done.stdout, (tmp_path / "report.html").read_text()):

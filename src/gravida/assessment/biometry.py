@@ -100,13 +100,13 @@ def measure(inputs: Inputs, evidence: Evidence, inspector: Callable[[], Inspecto
         own = _own(name, capture, sighting) if capture and sighting else missing[plane].reason
         size, source = own, "model"
         if name in inputs.measurements:
-            size, source = Size(mm=inputs.measurements[name]), "typed"
+            size, source = _as_shown(inputs.measurements[name]), "typed"
         elif isinstance(latest := changed.get(name), SetLength):
-            size, source = Size(mm=latest.mm), "corrected"
+            size, source = _as_shown(latest.mm), "corrected"
         elif latest and capture and sighting:
             size, source = _by_hand(name, capture, sighting, scales.get(plane)), "corrected"
         elif name in scanner:
-            size, source = Size(mm=scanner[name]), "scanner"
+            size, source = _as_shown(scanner[name]), "scanner"
         if name in accepted:
             if not isinstance(size, Size):
                 raise UsageError(f"There is no {name.upper()} to accept. {size}")
@@ -121,7 +121,7 @@ def measure(inputs: Inputs, evidence: Evidence, inspector: Callable[[], Inspecto
         if isinstance(own, Size) and isinstance(size, Size) and sighting:
             meant = [size.mm, bpd_outer_to_outer(size.mm)] if either_edge else [size.mm]
             origin |= {
-                "model_mm": round(own.mm, 1),
+                "model_mm": own.mm,
                 "model_doubt": own.doubt,
                 "spread": sighting.pooled.get(name),
                 "disagrees": source in ("typed", "scanner")
@@ -188,10 +188,8 @@ def _own(name: Measure, capture: Reading, sighting: Sighting) -> Size | Message:
     found = sighting.pooled.get(name) or caliper
     if not found.mm:
         return capture.no_scale or _NO_SCALE
-    # Rounding can leave the size just outside a narrow interval.
-    ends = found.interval_mm and (found.mm, *found.interval_mm)
     doubt = _doubt(capture, *capture.doubts, *sighting.doubts)
-    return Size(mm=found.mm, interval=(min(ends), max(ends)) if ends else None, doubt=doubt)
+    return _as_shown(found.mm, found.interval_mm, doubt)
 
 
 def _by_hand(
@@ -202,7 +200,16 @@ def _by_hand(
         return capture.no_scale or _NO_SCALE
     error = mm * scale.uncertainty if scale else 0
     interval = (mm - error, mm + error) if error else None
-    return Size(mm=mm, interval=interval, doubt=_doubt(capture, *sighting.doubts))
+    return _as_shown(mm, interval, _doubt(capture, *sighting.doubts))
+
+
+def _as_shown(
+    mm: float, interval: tuple[float, float] | None = None, doubt: Message | None = None
+) -> Size:
+    """To a tenth of a millimetre, so that the sizes on a report give the weight on it."""
+    mm = round(mm, 1)
+    # Rounding can leave the size just outside a narrow interval.
+    return Size(mm=mm, interval=interval and (min(mm, *interval), max(mm, *interval)), doubt=doubt)
 
 
 def _doubt(capture: Reading, *others: Message) -> Message | None:
