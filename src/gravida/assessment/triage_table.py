@@ -111,7 +111,7 @@ TABLE = {
         say("Judge the Doppler values on your own charts, and enter the result.")
     ),
     "no_scale": _incomplete(
-        say("Export DICOM, give the pixel size, or type the scanner's measurements.")
+        say("Export DICOM, set the scale, or type the scanner's measurements.")
     ),
     "doubtful_measurement": _incomplete(
         say("Scan the plane again, or have a clinician correct or accept the measurement.")

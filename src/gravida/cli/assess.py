@@ -242,8 +242,8 @@ def _deliver(
 
 
 def _summary(result: "Assessment", page: Path) -> Iterator[str]:
+    from gravida.reports.biometry_section import centile_of
     from gravida.reports.content import first_steps
-    from gravida.reports.scan_sections import centile_of
 
     yield f"Triage: {result.triage}"
     yield from (f"  {reason.level.capitalize()}: {reason.message}" for reason in result.reasons)

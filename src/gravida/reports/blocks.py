@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from gravida.assessment.triage_table import Level
-from gravida.messages import Message
+from gravida.messages import Message, say
 
 Words = Message | str
 Tone = Literal[Level, "met", "unmet", "unknown"]
+NOT_ASSESSED = say("Not assessed")
 
 
 class Badge(NamedTuple):

@@ -5,12 +5,14 @@ from datetime import date
 
 from gravida.assessment.gaps import WEIGHT_NAME
 from gravida.assessment.observations import statements
-from gravida.assessment.record import Assessment
+from gravida.assessment.record import Assessment, Step
 from gravida.assessment.triage_table import DEADLINES, Level
 from gravida.growth import format_age
 from gravida.languages import Render
 from gravida.messages import Message, joined, say
+from gravida.reports.biometry_section import biometry_section, centile_of
 from gravida.reports.blocks import (
+    NOT_ASSESSED,
     Badge,
     Block,
     Bullets,
@@ -21,18 +23,13 @@ from gravida.reports.blocks import (
     Table,
     Words,
 )
+from gravida.reports.plane_sections import plane_sections
 from gravida.reports.risk_sections import (
     CTG_BADGES,
     CTG_METHODS,
     MOTHER_BADGES,
     ctg_section,
     mother_section,
-)
-from gravida.reports.scan_sections import (
-    NOT_ASSESSED,
-    biometry_section,
-    centile_of,
-    plane_sections,
 )
 from gravida.reports.scanner_section import scanner_section
 from gravida.reports.screen_section import screen_section
@@ -88,12 +85,16 @@ def build_report(
     )
 
 
+def with_deadline(step: Step) -> Message:
+    return say("{deadline}: {action}", deadline=DEADLINES[step.deadline], action=step.action)
+
+
 def first_steps(found: Assessment) -> list[Message]:
     """The soonest step and the gravest, and all that cannot wait."""
     steps = found.next_steps
     gravest = next(step for step in steps if step.level == found.triage)
     return [
-        say("{deadline}: {action}", deadline=DEADLINES[step.deadline], action=step.action)
+        with_deadline(step)
         for step in steps
         if step in (steps[0], gravest) or step.deadline == "now"
     ]

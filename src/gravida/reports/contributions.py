@@ -1,8 +1,9 @@
 """Draw SHAP contributions as bars on either side of zero."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from textwrap import wrap
 
+from gravida.languages import Render
 from gravida.messages import Message, say
 from gravida.reports.svg import document, rectangle, text
 from gravida.trees import Contribution
@@ -14,7 +15,7 @@ RAISES, LOWERS = "#b4441c", "#1456b8"
 
 
 def contribution_chart(
-    contributions: Sequence[Contribution], render: Callable[[Message], str] = str, *, most: int = 8
+    contributions: Sequence[Contribution], render: Render = str, *, most: int = 8
 ) -> str:
     """The `most` largest effects, and the rest as one bar. Side and sign both show direction."""
     ranked = sorted(contributions, key=lambda contribution: -abs(contribution.effect))

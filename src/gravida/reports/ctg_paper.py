@@ -5,6 +5,7 @@ from itertools import groupby
 from math import ceil
 
 from gravida.ctg.result import CtgResult, DecelerationType, Event, TraceAnalysis
+from gravida.languages import Render
 from gravida.messages import Message, say
 from gravida.reports.svg import document, rectangle, text
 
@@ -27,8 +28,6 @@ DECELERATIONS: dict[DecelerationType, Message] = {
     "prolonged": say("Prolonged"),
     "untimed": say("Untimed"),
 }
-
-Render = Callable[[Message], str]
 
 
 def ctg_strips(result: CtgResult, render: Render = str) -> list[str]:

@@ -16,10 +16,11 @@ from gravida.imaging.survey import OWN_MANUFACTURER
 from gravida.languages import Render, translator
 from gravida.messages import Message, say
 from gravida.planes.criteria import CRITERIA
+from gravida.reports.biometry_section import origin_of
 from gravida.reports.content import DISCLAIMER
 from gravida.reports.exchange import study_uid
 from gravida.reports.overlay import overlay, unmet_criteria
-from gravida.reports.scan_sections import VERDICTS, origin_of
+from gravida.reports.plane_sections import VERDICTS
 from gravida.reports.signature import Signature
 from gravida.reports.sr_content import content_of, dataset, printable
 from gravida.reports.typeset import typeset

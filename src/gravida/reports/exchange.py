@@ -8,11 +8,10 @@ from uuid import UUID, uuid4
 from gravida.assessment.gaps import SIZE_NAMES
 from gravida.assessment.observations import statements
 from gravida.assessment.record import Assessment
-from gravida.assessment.triage_table import DEADLINES
 from gravida.growth import Dating
 from gravida.messages import Message, joined, say
-from gravida.reports.content import DISCLAIMER, LEVEL_BADGES
-from gravida.reports.scan_sections import chart_names
+from gravida.reports.biometry_section import chart_names
+from gravida.reports.content import DISCLAIMER, LEVEL_BADGES, with_deadline
 from gravida.reports.signature import Signature, status_of
 
 
@@ -43,8 +42,7 @@ def conclusion(found: Assessment, signature: Signature | None) -> Iterator[Messa
     """All that a reader must know who sees only the numbers and this text."""
     yield say("Triage: {level}.", level=LEVEL_BADGES[found.triage].words)
     yield from (reason.message for reason in found.reasons)
-    for step in found.next_steps:
-        yield say("{deadline}: {action}", deadline=DEADLINES[step.deadline], action=step.action)
+    yield from map(with_deadline, found.next_steps)
     if found.dating.ga_days is not None:
         yield say("Gestational age: {age}", age=found.dating.description)
     if any(size.mm for size in found.biometry.values()):

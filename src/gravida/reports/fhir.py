@@ -13,10 +13,10 @@ from gravida.growth import Weight
 from gravida.languages import translator
 from gravida.maternal import LABELS as VITAL_LABELS
 from gravida.messages import Message, say
+from gravida.reports.biometry_section import origin_of
 from gravida.reports.content import DISCLAIMER, LEVEL_BADGES
 from gravida.reports.exchange import age_codes, conclusion, study_uid
 from gravida.reports.risk_sections import CTG_BADGES, CTG_METHODS, MOTHER_BADGES
-from gravida.reports.scan_sections import origin_of
 from gravida.reports.signature import Signature
 
 Json = dict[str, Any]

@@ -1,11 +1,12 @@
 """Draw a stored picture with its calipers and the regions of its unmet criteria."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from gravida.geometry import Ellipse, affine
-from gravida.messages import Message, say
+from gravida.languages import Render
+from gravida.messages import say
 from gravida.planes.calipers import aspect_of
 from gravida.planes.reading import Reading
 from gravida.reports.svg import document, dot, line, rectangle, text
@@ -19,7 +20,7 @@ def unmet_criteria(reading: Reading) -> list[str]:
     return [name for name, concept in reading.concepts.items() if concept.met is False]
 
 
-def overlay(jpeg_base64: str, reading: Reading, render: Callable[[Message], str] = str) -> str:
+def overlay(jpeg_base64: str, reading: Reading, render: Render = str) -> str:
     """In true proportions, also where pixels are not square."""
     box, aspect = reading.area, aspect_of(reading.scale)
     zoom = min(WIDTH / box.width, TALLEST / (box.height * aspect))

@@ -8,6 +8,7 @@ from gravida.maternal import Mother
 from gravida.maternal.vitals import LABELS, QUANTITIES
 from gravida.messages import say
 from gravida.reports.blocks import (
+    NOT_ASSESSED,
     Badge,
     Block,
     Bullets,
@@ -21,7 +22,6 @@ from gravida.reports.blocks import (
 )
 from gravida.reports.contributions import contribution_chart
 from gravida.reports.ctg_paper import ctg_strips
-from gravida.reports.scan_sections import NOT_ASSESSED
 
 CTG_BADGES = {
     "normal": Badge("routine", say("Normal")),

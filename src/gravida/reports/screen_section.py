@@ -19,7 +19,7 @@ from gravida.reports.blocks import (
     Tone,
 )
 from gravida.reports.overlay import framed
-from gravida.reports.scan_sections import place_of
+from gravida.reports.plane_sections import place_of
 from gravida.screening.result import RESULT_WORDS, VIEW_NAMES, Result, Screened, Screening
 
 # No green: the screen misses too much for its silence to reassure.

@@ -1,10 +1,11 @@
 """Draw how near each plane came to standard through a recording, and where it was captured."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from gravida.anatomy import Plane
 from gravida.assessment.gaps import PLANE_NAMES
-from gravida.messages import Message, say
+from gravida.languages import Render
+from gravida.messages import say
 from gravida.planes.timeline import Timeline
 from gravida.reports.svg import area, document, line, rectangle, text
 
@@ -13,7 +14,7 @@ _TICKS = (0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600)
 
 
 def timeline_chart(
-    timeline: Timeline, captured: Mapping[Plane, float], render: Callable[[Message], str] = str
+    timeline: Timeline, captured: Mapping[Plane, float], render: Render = str
 ) -> str:
     """`captured` has the second of each capture that came from this recording."""
     step = timeline.step_seconds

@@ -1,7 +1,6 @@
 """Guide one live scan, and keep its best frame of each plane."""
 
 import struct
-from base64 import b64encode
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,11 +13,11 @@ import numpy as np
 from gravida.anatomy import PLANES, Plane
 from gravida.errors import InputError
 from gravida.imaging.reading import frame_from_array
+from gravida.imaging.thumbnail import thumbnail
 from gravida.languages import Render
 from gravida.messages import Message, say
 from gravida.planes.inspector import Inspection, Inspector
 from gravida.planes.selection import WINDOW, Candidate, Shortlist, smooth
-from gravida.workstation.previews import jpeg_of
 from gravida.workstation.store import intakes
 from gravida.workstation.store.database import Store
 from gravida.workstation.store.disk import check_room, scratch
@@ -133,7 +132,7 @@ class Slots:
         return {
             "slot": plane,
             "standard": found.standard,
-            "jpeg": b64encode(jpeg_of(found.area.cut(grey), _THUMBNAIL_SIDE)).decode(),
+            "jpeg": thumbnail(found.area.cut(grey), longest=_THUMBNAIL_SIDE, quality=75),
         }
 
 

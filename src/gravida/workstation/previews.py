@@ -32,9 +32,8 @@ def jpeg_of(grey: Pixels, longest: int | None = None) -> bytes:
     if longest and (shrink := longest / max(grey.shape)) < 1:
         size = [max(1, round(side * shrink)) for side in grey.shape[::-1]]
         grey = cv2.resize(grey, size).astype(grey.dtype, copy=False)
-    return cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 75 if longest else 92])[
-        1
-    ].tobytes()
+    _, jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 75 if longest else 92])
+    return jpeg.tobytes()
 
 
 class PreviewWriter:

@@ -114,6 +114,8 @@
   pagebreak()
   for it in report.sections.filter(it => it.key not in ("impression", "recommendation")) {
     let rest = it.blocks.slice(if sizes and it.key == "biometry" { 2 } else { 0 })
-    if rest != () { section(it + (blocks: rest)) }
+    if it.key == "limits" and it.blocks.first().items.len() < 10 {
+      block(breakable: false, above: 1.15em, section(it))
+    } else if rest != () { section(it + (blocks: rest)) }
   }
 }

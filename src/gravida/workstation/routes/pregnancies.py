@@ -2,12 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from gravida.assessment.gaps import SIZE_NAMES, WEIGHT_NAME
 from gravida.growth import format_age
-from gravida.growth.charts import Subject
-from gravida.messages import Message, say
+from gravida.reports.biometry_section import CHARTED, centile_of
 from gravida.reports.content import LEVEL_BADGES
-from gravida.reports.scan_sections import centile_of
 from gravida.workstation.follow import latest_dated, series
 from gravida.workstation.serial_chart import serial_chart
 from gravida.workstation.store import drafts
@@ -16,13 +13,6 @@ from gravida.workstation.store.worklist import status_of
 from gravida.workstation.web import TheClinic, TheStore, TheUser, page, render_for
 
 router = APIRouter(tags=["patients"])
-
-_CHARTED: dict[Subject, Message] = {
-    "weight": say("{name} (g)", name=WEIGHT_NAME),
-    "ac": say("{name} (mm)", name=SIZE_NAMES["ac"]),
-    "hc": say("{name} (mm)", name=SIZE_NAMES["hc"]),
-    "fl": say("{name} (mm)", name=SIZE_NAMES["fl"]),
-}
 
 
 @router.get("/pregnancies/{pregnancy}", include_in_schema=False)
@@ -35,7 +25,7 @@ def pregnancy_page(request: Request, store: TheStore, pregnancy: str) -> Respons
         chart = dated.assessment.inputs.chart
         for fetus in sorted({visit.fetus for visit in visits}):
             fetuses[fetus] = series([one for one in visits if one.fetus == fetus], edd, chart)
-        for subject, title in _CHARTED.items():
+        for subject, title in CHARTED.items():
             if svg := serial_chart(chart, subject, fetuses, title, render_for(request)):
                 charts.append((title, svg))
     return page(

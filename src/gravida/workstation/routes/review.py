@@ -1,6 +1,5 @@
 """The page on which one examination is reviewed, corrected and signed."""
 
-from base64 import b64encode
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -13,18 +12,18 @@ from gravida.assessment.gaps import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.record import Assessment
 from gravida.errors import InputError
 from gravida.growth import CHARTS, format_age
+from gravida.imaging.thumbnail import thumbnail
 from gravida.languages import Render
 from gravida.maternal import LABELS
 from gravida.planes.calipers import aspect_of
 from gravida.planes.criteria import CRITERIA
+from gravida.reports.biometry_section import biometry_section, centile_of
 from gravida.reports.blocks import Section
 from gravida.reports.content import LEVEL_BADGES, first_steps
+from gravida.reports.plane_sections import timeline_of
 from gravida.reports.risk_sections import ctg_section, mother_section
-from gravida.reports.scan_sections import biometry_section, centile_of
 from gravida.reports.screen_section import Pictures, screen_section
-from gravida.reports.timeline_chart import timeline_chart
 from gravida.screening.library import Library
-from gravida.workstation.previews import jpeg_of
 from gravida.workstation.routes.examinations import standing_of
 from gravida.workstation.routes.settings import read_log
 from gravida.workstation.scans import plane_of
@@ -97,7 +96,7 @@ def _examples(folder: Path) -> Pictures:
 
     def picture(name: str) -> str | None:
         try:
-            return b64encode(jpeg_of(library().picture(name), _EXAMPLE_PIXELS)).decode()
+            return thumbnail(library().picture(name), longest=_EXAMPLE_PIXELS, quality=85)
         except InputError:  # removed since this scan was screened
             return None
 
@@ -118,14 +117,9 @@ def _images(found: Assessment, plane: Plane, render: Render) -> dict[str, Any]:
             "calipers": {name: caliper.shape for name, caliper in calipers.items()},
             "unmet": [c.region for c in reading.concepts.values() if c.met is False and c.region],
         }
-    timelines = {
-        timeline.file: timeline_chart(
-            timeline,
-            {one: at.seconds or 0 for one, at in captured.items() if at.file == timeline.file},
-            render,
-        )
-        for timeline in (scan.timelines if scan else ())
-    }
+    timelines = (
+        {one.file: timeline_of(found, one, render) for one in scan.timelines} if scan else {}
+    )
     return {
         "plane": plane,
         "readings": readings,
