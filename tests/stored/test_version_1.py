@@ -13,6 +13,7 @@ from gravida.assessment.enrol import embed_again
 from gravida.assessment.screen import Screen
 from gravida.assessment.stored import read_assessment
 from gravida.labels.folder import read_labels
+from gravida.languages import catalogue
 from gravida.reports.html import report_html
 from gravida.reports.writing import report_files
 from gravida.screening.library import Library
@@ -50,6 +51,14 @@ def test_a_report_is_shown_exported_and_anonymised(report):
     assert b"1062" in report_files(found, "fhir")["report.fhir.json"]
     assert len(report_files(found, "dicom")) == 4
     assert "SIMULATED" in page and "SIMULATED" not in report_html(anonymised(found))
+
+
+@pytest.mark.parametrize("language", ["es", "fr"])
+def test_a_reports_sentences_are_still_translated(report, language):
+    stored = leaves(json.loads(report.read_text()))
+    templates = {text for path, text in stored.items() if path[-1] == "template"}
+    lost = templates - catalogue(language).keys()
+    assert not lost, f"keep the old entries in locales/{language}/retired.po"
 
 
 def test_a_report_is_corrected_on_top_of_its_corrections(report):
