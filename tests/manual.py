@@ -24,3 +24,9 @@ def commands(script):
         words = shlex.split(re.sub(r"^[A-Z_]+=\S+ |&$", "", line), comments=True)
         if words:
             yield words
+
+
+def is_module(name):
+    """Whether `python -m` finds it, from the root of a checkout."""
+    places = [folder / name.replace(".", "/") for folder in (ROOT, ROOT / "src")]
+    return any(at.with_suffix(".py").is_file() or (at / "__main__.py").is_file() for at in places)

@@ -2,17 +2,24 @@
 
 import re
 import shutil
+import socket
 import subprocess
 import tomllib
+from contextlib import closing, contextmanager
+from threading import Thread
 
 import click
+import httpx
 import pytest
-from manual import PAGES, ROOT, commands, examples
+import uvicorn
+from manual import PAGES, ROOT, commands, examples, is_module
 from typer.main import get_command
 from typer.testing import CliRunner
-from workstation.rig import Server
+from workstation.rig import Desk
 
 from gravida.cli.app import app
+from gravida.workstation.app import create_app
+from gravida.workstation.store.database import Store
 
 # These take minutes, wait for others or need what is not here. They are parsed and not run.
 PARSED_ONLY = {"train", "evaluate", "distil", "federate", "serve"}
@@ -43,11 +50,26 @@ def run(words):
         case ["pip", "install", what]:
             project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
             assert what in [".", *(f".[{extra}]" for extra in project["optional-dependencies"])]
+        case ["python", "-m", module, *_]:
+            assert is_module(module)
         case ["python", script, *_]:
             assert (ROOT / script).is_file()
         case [program, *_]:
             assert program in OTHERS_PROGRAMS
     return None
+
+
+@contextmanager
+def workstation(folder):
+    """In this process, which has already loaded the models. Yields its address."""
+    with closing(Store(folder)) as store, socket.create_server(("127.0.0.1", 0)) as listening:
+        server = uvicorn.Server(uvicorn.Config(create_app(store), log_config=None, ws="none"))
+        (thread := Thread(target=server.run, args=[[listening]])).start()
+        try:
+            yield f"http://127.0.0.1:{listening.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
@@ -72,15 +94,11 @@ def test_the_http_example_files_a_scan(home):
     if not (shutil.which("curl") and shutil.which("jq")):
         pytest.skip("needs curl and jq")
     (script,) = (text for page in PAGES for _, text in examples(page) if "curl " in text)
-    with Server(home / "data") as server:
-        shell = [
-            "bash",
-            "-euc",
-            f"export no_proxy=127.0.0.1\n{script.replace(ADDRESS, server.url)}",
-        ]
+    with workstation(home / "data") as url, httpx.Client(base_url=url, trust_env=False) as http:
+        shell = ["bash", "-euc", f"export no_proxy=127.0.0.1\n{script.replace(ADDRESS, url)}"]
         printed = subprocess.run(shell, capture_output=True, text=True, check=True).stdout
-        (examination,) = server.desk.filed(re.findall(r'"id":"(\w+)"', printed)[-1])
-        assert server.desk.result(examination)["evidence"]["scan"]["files"] == ["head.dcm"]
+        (examination,) = Desk(http).filed(re.findall(r'"id":"(\w+)"', printed)[-1])
+        assert Desk(http).result(examination)["evidence"]["scan"]["files"] == ["head.dcm"]
 
 
 def test_the_example_of_a_ctg_reading_is_read(home):

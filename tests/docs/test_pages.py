@@ -4,7 +4,7 @@ import re
 import tomllib
 
 import pytest
-from manual import PAGES, ROOT, prose
+from manual import PAGES, ROOT, is_module, prose
 from typer.main import get_command
 
 from gravida.cli.app import app
@@ -40,6 +40,9 @@ def test_commands_and_options_exist(page):
             for word in words[1:]:
                 if hasattr(command, "commands") and not word.startswith("-"):
                     command = command.commands[word]
+        elif words[0] == "python":
+            assert is_module(words[2]) if words[1] == "-m" else (ROOT / words[1]).is_file(), span
+            continue
         elif not span.startswith("--"):
             continue
         for option in set(re.findall(r"--[\w-]+", span)) - options_of(command) - DASKS_OPTIONS:
