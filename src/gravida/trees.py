@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -112,6 +113,13 @@ def _explainer(booster: Booster) -> Explainer:
     from gravida.shapley import Explainer
 
     return Explainer(bytes(booster.save_raw("json")))
+
+
+@atexit.register
+def _release() -> None:
+    """A booster that outlives XGBoost's own module prints a traceback."""
+    _explainer.cache_clear()
+    _booster.cache_clear()
 
 
 def explain(
