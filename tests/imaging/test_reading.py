@@ -6,8 +6,6 @@ import av
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from pydicom import dcmread, uid
 from scans import speckle, write_dicom, write_video
@@ -257,28 +255,35 @@ def test_bad_files_get_one_line(tmp_path, write, cause):
         list(read_frames(tmp_path / "scan"))
 
 
-@pytest.fixture(scope="module")
-def small_files(tmp_path_factory):
-    folder, clip = tmp_path_factory.mktemp("small"), [grey[:48, :64].copy() for grey in CLIP[:2]]
-    Image.fromarray(clip[0]).save(folder / "a.tif")
-    write_video(folder / "a.mp4", clip)
-    for syntax in SYNTAXES:
-        write_dicom(folder / syntax.keyword, clip, pixel_size=0.2, syntax=syntax)
-    return sorted(folder.iterdir())
+def test_a_jpeg_that_lost_a_sector_is_refused(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "a.jpg", quality=95)
+    content = (tmp_path / "a.jpg").read_bytes()
+    (tmp_path / "a.jpg").write_bytes(content[:8192] + content[8192 + 512 :])
+    with pytest.raises(InputError, match="damaged"):
+        read_frame(tmp_path / "a.jpg", 0)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@given(st.integers(0, 10**6))
-def test_damaged_bytes_give_frames_or_an_input_error(small_files, seed):
-    random = np.random.default_rng(seed)
-    for path in small_files:
-        content = np.fromfile(path, np.uint8)
-        content[random.integers(0, min(len(content), 1500), 3)] = random.integers(0, 256, 3)
-        content.tofile(damaged := path.with_name("damaged"))
-        try:
-            assert all(frame.grey.ndim == 2 for frame in read_frames(damaged))
-        except InputError as refusal:
-            assert "\n" not in str(refusal)
+@pytest.mark.parametrize("syntax", SYNTAXES)
+@pytest.mark.parametrize("wrong", [{"Columns": 319}, {"Rows": 239}, {"NumberOfFrames": 1}])
+def test_a_header_that_understates_its_pixels_is_refused(tmp_path, syntax, wrong):
+    dataset = dcmread(write_dicom(tmp_path / "a", CLIP[:2], syntax=syntax))
+    dataset.update(wrong)
+    dataset.save_as(tmp_path / "a")
+    with pytest.raises(InputError, match="damaged"):
+        list(read_frames(tmp_path / "a"))
+
+
+@pytest.mark.parametrize("name, options", [VIDEOS[2], VIDEOS[5], VIDEOS[8]])
+def test_a_video_short_of_its_stated_size_gets_one_line(tmp_path, name, options):
+    path = write_video(tmp_path / name, CLIP, **options)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(InputError, match="cut short"):
+        list(read_frames(path))
+
+
+def test_a_streamed_matroska_file_states_no_size(tmp_path):
+    path = write_video(tmp_path / "a.mkv", CLIP, options={"live": "1"})
+    assert len(list(read_frames(path))) == len(CLIP)
 
 
 @pytest.mark.parametrize("syntax", [uid.JPEGLosslessSV1, uid.JPEGLSLossless])

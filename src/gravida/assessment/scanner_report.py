@@ -117,10 +117,11 @@ def with_reported_fetuses(found: Found) -> Found:
 
 
 def _read(file: Path) -> tuple[str, list[Item]]:
-    from gravida.imaging.dicom import read_header
+    from gravida.imaging.dicom import check_whole, read_header
 
     with decoding(file):
         dataset = read_header(file)
+        check_whole(file, dataset, "ContentSequence")
         written = "".join(text_of(dataset, part) or "" for part in ("ContentDate", "ContentTime"))
         # Scanners write 0 for what was not measured. No fluid and no flow are real zeros.
         return written, [

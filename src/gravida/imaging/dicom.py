@@ -1,6 +1,5 @@
 """Read ultrasound DICOM files."""
 
-import struct
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset, dcmread, uid
 from pydicom.dataelem import RawDataElement
-from pydicom.encaps import generate_frames
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import get_expected_length, iter_pixels
 
+from gravida.imaging.encapsulated import checked_frames
 from gravida.imaging.frame import Frame, Pixels
 from gravida.imaging.grey import grey_from_rgb, to_eight_bits, white_level
 from gravida.imaging.refusals import (
@@ -42,8 +41,7 @@ _DECODED = {
     uid.JPEG2000Lossless,
     uid.RLELossless,
 }
-_START_OF_FRAME, _START_OF_SCAN = {0xFFC0, 0xFFC1, 0xFFC3, 0xFFF7}, 0xFFDA
-_OTHER_MARKERS = {0xFFC4, 0xFFDA, 0xFFDB, 0xFFDD, 0xFFF8, 0xFFFE, *range(0xFFE0, 0xFFF0)}
+_LONGEST_FRAME_MS = 3_600_000
 
 # pydicom's warnings quote the values they are about, which may identify a patient.
 warnings.filterwarnings("ignore", module="pydicom")
@@ -104,8 +102,23 @@ def check_image(path: Path, dataset: Dataset) -> None:
     pixels = dataset.get_item("PixelData", keep_deferred=True)
     if isinstance(pixels, RawDataElement) and not (syntax.is_encapsulated or syntax.is_deflated):
         stored = min(pixels.length, path.stat().st_size - pixels.value_tell)
-        if stored < get_expected_length(dataset):
-            raise UnusableFileError(path, DAMAGED)
+        _check_length(path, dataset, stored)
+    elif syntax.is_deflated:
+        _check_length(path, dataset, len(dataset.PixelData))
+
+
+def check_whole(path: Path, dataset: Dataset, sequence: str) -> None:
+    """pydicom reads what there is of a sequence that was cut, down to half of a number."""
+    element = dataset.get_item(sequence, keep_deferred=True)
+    end = element.value_tell + element.length if isinstance(element, RawDataElement) else 0
+    if end > path.stat().st_size and not _syntax(dataset).is_deflated:
+        raise UnusableFileError(path, DAMAGED)
+
+
+def _check_length(path: Path, dataset: Dataset, stored: int) -> None:
+    """More than padding means that the header's size is wrong, which would shear the picture."""
+    if not 0 <= stored - get_expected_length(dataset) < min(dataset.Rows, dataset.Columns):
+        raise UnusableFileError(path, DAMAGED)
 
 
 def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterator[Frame]:
@@ -162,31 +175,11 @@ def _arrays(path: Path, dataset: Dataset, indices: list[int] | None) -> Iterator
         uid.JPEG2000,
         uid.JPEG2000Lossless,
     )
-    if not by_pillow and syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes):
-        _check_jpeg_headers(path, dataset)
-    return iter_pixels(path, indices=indices, decoding_plugin="pillow" if by_pillow else "")
-
-
-def _check_jpeg_headers(path: Path, dataset: Dataset) -> None:
-    """GDCM aborts the whole process on a JPEG whose header is broken."""
-    with path.open("rb") as file:
-        pixels: Any = dataset.get_item("PixelData", keep_deferred=True)
-        file.seek(pixels.value_tell)
-        for jpeg in generate_frames(file, number_of_frames=_frame_count(dataset)):
-            offset, marker, fits = 2, 0, False
-            while marker != _START_OF_SCAN:
-                while jpeg[offset : offset + 2] == b"\xff\xff":  # fill bytes
-                    offset += 1
-                marker, length = struct.unpack_from(">HH", jpeg, offset)
-                if marker in _START_OF_FRAME:
-                    bits, *shape = struct.unpack_from(">BHHB", jpeg, offset + 4)
-                    expected = [dataset.Rows, dataset.Columns, dataset.SamplesPerPixel]
-                    fits = 2 <= bits <= dataset.BitsAllocated and shape == expected
-                elif marker not in _OTHER_MARKERS:
-                    raise UnusableFileError(path, DAMAGED)
-                offset += 2 + length
-            if not fits:
-                raise UnusableFileError(path, DAMAGED)
+    arrays = iter_pixels(path, indices=indices, decoding_plugin="pillow" if by_pillow else "")
+    if not syntax.is_encapsulated:
+        return arrays
+    checked = checked_frames(path, dataset, _frame_count(dataset), indices, by_pillow=by_pillow)
+    return (array for _, array in zip(checked, arrays, strict=False))
 
 
 def _grey_converter(dataset: Dataset, first: NDArray[Any]) -> Callable[[NDArray[Any]], Pixels]:
@@ -215,8 +208,10 @@ def _seconds(dataset: Dataset, count: int) -> list[float] | None:
     if count == 1:
         return None
     steps = np.atleast_1d(dataset.get("FrameTimeVector") or [])
-    if len(steps) == count:
+    if len(steps) == count and all(0 <= float(step) <= _LONGEST_FRAME_MS for step in steps):
         return list(accumulate((float(step) / 1000 for step in steps[1:]), initial=0.0))
     rate = float(dataset.get("CineRate") or dataset.get("RecommendedDisplayFrameRate") or 0)
     step = float(dataset.get("FrameTime") or 0) / 1000 or (rate and 1 / rate)
-    return [index * step for index in range(count)] if step > 0 else None
+    return (
+        [index * step for index in range(count)] if 0 < 1000 * step <= _LONGEST_FRAME_MS else None
+    )

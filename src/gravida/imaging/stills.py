@@ -1,7 +1,7 @@
 """Read PNG, JPEG, TIFF, BMP and WebP pictures."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -23,7 +23,7 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImageP
 
 
 def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterator[Frame]:
-    with _open(path) as image:
+    with open_still(path) as image:
         # The further pictures in a camera's JPEG are previews of the first.
         count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         first_size = image.size
@@ -37,9 +37,18 @@ def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterato
             yield calibration.frame(_grey(path, image), file=str(path), index=index)
 
 
-def _open(path: Path) -> Image.Image:
+def open_still(path: Path, formats: Sequence[str] = _FORMATS) -> Image.Image:
+    """Open a picture whose damage, as far as its format can show it, has been looked for."""
     try:
-        return Image.open(path, formats=_FORMATS)
+        with Image.open(path, formats=list(formats)) as image:
+            check_size(path, *image.size)
+            # Decoding alone does not compare a PNG's pixels with their checksums.
+            image.verify()
+            if image.format in ("JPEG", "MPO"):
+                from gravida.imaging.jpeg import check_jpeg
+
+                check_jpeg(path, path.read_bytes())
+        return Image.open(path, formats=list(formats))
     except Image.DecompressionBombError as error:
         reason = say(
             "The picture is far larger than the {megapixels} megapixels allowed.",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from gravida.imaging.fetuses import fetus_named, is_multiple
 from gravida.imaging.formats import format_of
-from gravida.imaging.refusals import SkippedFileError, UnusableFileError, decoding
+from gravida.imaging.refusals import DAMAGED, SkippedFileError, UnusableFileError, decoding
 from gravida.imaging.study import Study, study_of, text_of
 from gravida.messages import Message, say
 
@@ -120,6 +120,10 @@ def _read_dicom(entry: Entry) -> Entry | list[Entry]:
     dataset = dicom.read_header(path)
     kind = dicom.sop_class(dataset)
     if kind == uid.MediaStorageDirectoryStorage:
+        dicom.check_whole(path, dataset, "DirectoryRecordSequence")
+        # Where its whole folder was given, a DICOMDIR can hide no file.
+        if entry.chosen and not _is_linked(dataset):
+            raise UnusableFileError(path, DAMAGED)
         return list(_listed_files(path, dataset))
     if text_of(dataset, "Manufacturer") == OWN_MANUFACTURER:
         # Read back, Gravida's own values would pass for the operator's.
@@ -138,6 +142,18 @@ def _read_dicom(entry: Entry) -> Entry | list[Entry]:
     return replace(entry, fetus=fetus_named(path, dataset))
 
 
+def _is_linked(directory: "Dataset") -> bool:
+    """Whether each record leads on to a file of its own, or to records that are there."""
+    records = directory.DirectoryRecordSequence
+    files = [text_of(record, "ReferencedFileID") for record in records]
+    below = [record.OffsetOfReferencedLowerLevelDirectoryEntity for record in records]
+    beside = [record.OffsetOfTheNextDirectoryRecord for record in records]
+    links = {directory.OffsetOfTheFirstDirectoryRecordOfTheRootDirectoryEntity, *below, *beside}
+    leads = [file or link for file, link in zip(files, below, strict=True)]
+    starts = {record.seq_item_tell for record in records}
+    return links <= {0, *starts} and all(leads) and len(set(leads)) == len(leads)
+
+
 def _listed_files(path: Path, directory: "Dataset") -> Iterator[Entry]:
     # A DICOMDIR names its files in capitals, but a mounted disc may show them in lower case.
     present = {
@@ -152,4 +168,5 @@ def _listed_files(path: Path, directory: "Dataset") -> Iterator[Entry]:
             yield Entry(present[parts])
         else:
             reason = say("The DICOMDIR lists this file, but it is missing.")
-            yield _refused(path.parent.joinpath(*(Path(part).name for part in parts)), reason)
+            names = (Path("".join(filter(str.isprintable, part))).name for part in parts)
+            yield _refused(path.parent.joinpath(*names), reason)

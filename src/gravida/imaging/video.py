@@ -1,5 +1,7 @@
 """Stream a video's luma plane."""
 
+import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from av.video.reformatter import ColorRange
 from gravida.imaging.calibration import from_user
 from gravida.imaging.frame import Frame, Pixels
 from gravida.imaging.grey import centre_samples, grey_from_rgb, stretch, tint_gain
+from gravida.imaging.jpeg import STRICT
 from gravida.imaging.refusals import DAMAGED, MAX_PIXELS, UnusableFileError, check_size
 from gravida.messages import say
 
@@ -24,11 +27,23 @@ _CONFINED = {
 _DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
 _PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)}
 _RGB_FROM_YUV = np.array([[1, 1, 1], [0, -0.344, 1.772], [1.402, -0.714, 0]], np.float32)
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_MATROSKA_SEGMENT = re.compile(rb"\x1a\x45\xdf\xa3.{,100}?\x18\x53\x80\x67([^\0])", re.DOTALL)
+
+
+class _Seekable(io.FileIO):
+    """A damaged index asks for impossible places, and PyAV would print the exception."""
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
 
 
 def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterator[Frame]:
     with (
-        path.open("rb") as file,
+        _Seekable(path) as file,
         av.open(
             file,
             "r",
@@ -56,7 +71,7 @@ def frames(path: Path, pixel_size: float | None, *, only: int | None) -> Iterato
                 calibration = from_user(pixel_size, aspect=aspect, resized=size != first_size)
                 upright = np.ascontiguousarray(np.rot90(_grey(picture), picture.rotation // 90))
                 yield calibration.frame(upright, file=str(path), index=index, seconds=seconds)
-        if first_size is None:
+        if first_size is None or path.stat().st_size < _promised_bytes(path):
             raise UnusableFileError(path, DAMAGED)
 
 
@@ -66,7 +81,8 @@ def _picture_stream(path: Path, container: InputContainer) -> av.VideoStream:
         raise UnusableFileError(path, say("The file holds no video that can be decoded."))
     if stream.width:
         check_size(path, stream.width, stream.height, stream.frames)
-    stream.codec_context.options = dict(_DECODER_LIMITS)
+    # This decoder passes over damage without marking the picture, unless it is told to stop.
+    stream.codec_context.options = _DECODER_LIMITS | (STRICT if stream.name == "mjpeg" else {})
     # With more threads, a picture can be handed over before it is marked as damaged.
     stream.codec_context.thread_count = 1
     return stream
@@ -103,6 +119,24 @@ def _promised_seconds(container: InputContainer, stream: av.VideoStream) -> floa
     if name.startswith("matroska") and len(container.streams) == 1:
         return (container.duration or 0) / av.time_base
     return 0.0
+
+
+def _promised_bytes(path: Path) -> int:
+    """The size that an AVI, Matroska or WMV header states. One that was streamed states none."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(b"RIFF"):
+        size = int.from_bytes(start[4:8], "little")
+        return 0 if size == 0xFFFFFFFF else 8 + size
+    if segment := _MATROSKA_SEGMENT.match(start):
+        # The first byte's leading zeros give the number's length. All ones mean unknown.
+        length, at = 9 - segment[1][0].bit_length(), segment.start(1)
+        ones = (1 << 7 * length) - 1
+        size = int.from_bytes(start[at : at + length]) & ones
+        return 0 if size == ones else at + length + size
+    _, _, properties = start.partition(_ASF_FILE_PROPERTIES)
+    is_broadcast = int.from_bytes(properties[72:73]) & 1
+    return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
 
 
 def _grey(picture: av.VideoFrame) -> Pixels:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from gravida.anatomy import Measure, Plane
 from gravida.errors import InputError
 from gravida.geometry import Ellipse
+from gravida.imaging.refusals import UnusableFileError, decoding
+from gravida.imaging.stills import open_still
 from gravida.tables import parse_number
 
 # A skull may run a little off the picture. This share of the picture's size is allowed.
@@ -64,14 +65,14 @@ def parse_calipers(text: str, plane: Plane, aspect: float) -> tuple[Ellipse, dic
 def read_mask(path: Path, size: tuple[int, ...], *, line: bool) -> Ellipse:
     """The ellipse, or the line, that fits the largest marked region."""
     try:
-        with Image.open(path, formats=["PNG"]) as mask:
+        with decoding(path), open_still(path, ["PNG"]) as mask:
             if mask.size != size[::-1]:
                 raise InputError(
                     f"the mask is {mask.width} × {mask.height} and its image {size[1]} × {size[0]}."
                 )
             coloured = mask.convert("RGB") if mask.mode == "RGBA" else mask
             marked = np.asarray(np.atleast_3d(np.asarray(coloured)).any(axis=2), np.uint8)
-    except (OSError, Image.DecompressionBombError):
+    except UnusableFileError:
         raise InputError(f"the mask {path.name!r} is not a readable PNG file.") from None
     if marked.mean() > 0.9:
         raise InputError(f"the mask {path.name!r} must be black wherever the structure is not.")
