@@ -1,7 +1,6 @@
 """Read CSV and Excel tables as people save them."""
 
 import csv
-import io
 import math
 import re
 import unicodedata
@@ -16,7 +15,6 @@ from gravida.errors import InputError
 
 MAX_MEGABYTES = 100
 MAX_ROWS = 1_000_000
-MAX_CELLS = 20_000_000
 HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -30,6 +28,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?
 _UNCLEAR = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 # Put after a file's last line. A quote left open swallows it, and every row between.
 _END = "\uffff"
+_HABITUALLY_SHORT = 3
 
 Lines = Iterator[tuple[int, Sequence[str]]]
 
@@ -110,10 +109,20 @@ def squash(text: str) -> str:
     return "".join(filter(str.isalnum, plain))
 
 
+def plain_forms(text: str) -> str:
+    """Full-width digits and odd spaces as plain ones. The footnote mark in 12¹ is no digit."""
+    if text.isascii():
+        return text
+    return "".join(
+        sign if unicodedata.category(sign) == "No" else unicodedata.normalize("NFKC", sign)
+        for sign in text
+    )
+
+
 def parse_number(text: str) -> float | None:
     """A finite number with a decimal point or comma, or None. A lone mark is a decimal mark."""
     if not _NUMBER.fullmatch(text):
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+        text = plain_forms(text).replace("−", "-").strip()
         if not _NUMBER.fullmatch(text):
             if not (grouped := _GROUPED.fullmatch(text)):
                 return None
@@ -177,6 +186,7 @@ def read_table(
         del rows[0]
     if not rows:
         raise InputError(f"{path} has a header but no rows.")
+    _fault_short_rows(rows, header)
     used = {column.position for column in columns.values()}
     ignored = [cell.strip() for i, cell in enumerate(header) if i not in used and cell.strip()]
     return Table(path, columns, ignored, rows)
@@ -203,28 +213,17 @@ def _split(text: str, separator: str) -> Lines:
 
 
 def _sheets(path: Path) -> list[tuple[str, Lines]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from gravida.workbooks import read_sheets
 
-    try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as workbook:
-            sheets = [
-                workbook.get_sheet_by_name(name, load_merged_cells=False)
-                for name in workbook.sheet_names
-            ]
-    except CalamineError as error:
-        raise InputError(f"{path} is not a readable workbook: {error}.") from None
-    if (cells := sum((s.total_height + 1) * (s.total_width + 1) for s in sheets)) > MAX_CELLS:
-        raise InputError(f"{path} spans {cells:,} cells; a workbook may span {MAX_CELLS:,}.")
-    grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     return [
         (name, enumerate((list(map(_cell_text, row)) for row in grid), 1))
-        for name, grid in grids.items()
+        for name, grid in read_sheets(path).items()
     ]
 
 
-def _cell_text(cell: object) -> str:
-    if not isinstance(cell, float):
-        return str(cell)
+def _cell_text(cell: str | float) -> str:
+    if isinstance(cell, str):
+        return cell
     text = f"{cell:.15g}"
     # A stored number is never ambiguous, so it must not look like 1.234 typed as text.
     return f"{text}0" if _UNCLEAR.fullmatch(text) else text
@@ -275,6 +274,22 @@ def _rows(lines: Lines, header: Sequence[str]) -> Iterator[Row]:
         elif joined[0].isalpha() and squash(next(filter(str.strip, cells))) in _SUMMARIES:
             fault = "The row is a summary of other rows."
         yield Row(number, cells, fault)
+
+
+def _fault_short_rows(rows: list[Row], header: Sequence[str]) -> None:
+    """A row that ends early was cut, or has lost a separator, so its cells may have moved.
+
+    Some programs leave off a row's last empty cells, but then many rows are short and some whole.
+    """
+    width = max(position for position, cell in enumerate(header, 1) if cell.strip())
+    short = [at for at, row in enumerate(rows) if len(row.cells) < width and not row.fault]
+    if _HABITUALLY_SHORT <= len(short) < len(rows):
+        return
+    for at in short:
+        rows[at] = rows[at]._replace(
+            fault=f"The row ends after {len(rows[at].cells)} of the header's {width} cells. "
+            "It may be cut short. An empty cell needs its separator too."
+        )
 
 
 def _units_in(row: Row, columns: Mapping[str, Column], units: Collection[str]) -> dict[str, Column]:

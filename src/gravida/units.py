@@ -1,14 +1,13 @@
 """Read a quantity in one of its units. A value that fits none, or several, is never guessed."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from gravida.errors import InputError, UsageError
-from gravida.tables import parse_number, squash
+from gravida.tables import parse_number, plain_forms, squash
 
 _NUMBER_AND_UNIT = re.compile(r"([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*(\D*2?)")
 
@@ -57,7 +56,7 @@ class Quantity:
 
         `unit` applies where the text names none. `beside` holds the units seen in the same column.
         """
-        plain = unicodedata.normalize("NFKC", text.replace("º", "°"))
+        plain = plain_forms(text.replace("º", "°"))
         parts = _NUMBER_AND_UNIT.fullmatch(plain.strip())
         number = parse_number(parts[1]) if parts else None
         if parts is None or number is None:

@@ -74,7 +74,7 @@ def test_every_problem_is_listed_with_its_line(folder):
     found = problems(
         folder,
         "image,patient,split,anatomy,outline,csp,grade_no_kidney,grade_kidny,findings,calliper\n"
-        "a.png,1,train,head\n"
+        "a.png,1,train,head,,,,,,\n"
         "b.png,1,test,head\n"
         "copy.bmp,2,test,head\n"
         "c.png,3,,abdomen,290 100 200 80 0,absent,11,5\n"

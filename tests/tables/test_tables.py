@@ -43,8 +43,8 @@ def test_units_are_found_in_or_under_the_header(tmp_path, header):
 
 
 def test_blank_and_absent_cells_are_missing(tmp_path):
-    table = read(tmp_path, "time,rate,note\n1,\n2,N/A\n3\n")
-    assert list(map(math.isnan, table.numbers("rate"))) == [True] * 3
+    table = read(tmp_path, "time,rate,note\n1,\n2,N/A\n3\n4,,\n")
+    assert list(map(math.isnan, table.numbers("rate"))) == [True] * 4
     assert table.ignored == ["note"]
 
 
@@ -55,6 +55,9 @@ def test_blank_and_absent_cells_are_missing(tmp_path):
         ("1,2\n3,4\n", "no header row"),
         ("time,rate\n", "no rows"),
         ("rate,Heart rate\n1,2\n", "two columns for rate"),
+        ("time,rate,note\n1,140,\n2,14", "row 3: The row ends after 2 of the header's 3"),
+        ("time,x,rate\n1,140\n2,141\n3,142\n", "row 2: The row ends after 2"),
+        ("time,rate\n1,14²\n", "row 2: rate: expected a number"),
         ("time,rate\n1,140,5\n", "row 2: The row has 3 cells"),
         ("time,rate\n1,140\n2,inf\n", "row 3: rate: expected a number, got 'inf'"),
         ('time,rate\n1,"1,234"\n', "decimal or a thousands mark"),
@@ -83,7 +86,7 @@ def test_limits(tmp_path, monkeypatch):
         read_table(tmp_path / "huge.csv", COLUMNS)
 
 
-def test_a_workbook_keeps_row_numbers_and_never_picks_between_sheets(tmp_path, monkeypatch):
+def test_a_workbook_keeps_row_numbers_and_never_picks_between_sheets(tmp_path):
     book, path = Workbook(), tmp_path / "book.xlsx"
     book.active.append(["Notes"])
     sheet = book.create_sheet("Monday")
@@ -100,8 +103,9 @@ def test_a_workbook_keeps_row_numbers_and_never_picks_between_sheets(tmp_path, m
     with pytest.raises(InputError, match="several sheets"):
         read_table(path, COLUMNS)
     assert read_table(path, COLUMNS, prefer_sheet="Monday").numbers("time") == [1.234]
-    monkeypatch.setattr(tables, "MAX_CELLS", 20)
-    with pytest.raises(InputError, match="may span 20"):
+    sheet.cell(25_000, 1000, "stray")
+    book.save(path)
+    with pytest.raises(InputError, match="may span 20,000,000"):
         read_table(path, COLUMNS)
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="not a readable workbook"):
