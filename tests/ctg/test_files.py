@@ -104,6 +104,16 @@ def test_a_damaged_record_gets_its_cause(data, tmp_path):
     header.with_suffix(".dat").write_bytes((data / "ctg-traces/1002.dat").read_bytes()[:4000])
     with pytest.raises(InputError, match="cut short"):
         assess_ctg(header)
+    samples = (data / "ctg-traces/1002.dat").read_bytes()
+    header.with_suffix(".dat").write_bytes(samples[:4000] + bytes(512) + samples[4512:])
+    with pytest.raises(InputError, match="checksum"):
+        assess_ctg(header)
+    header.with_suffix(".dat").write_bytes(samples)
+    text = header.read_text()
+    header.unlink()
+    header.write_text(text.replace("100(0)/bpm", "0(0)/bpm"))
+    with pytest.raises(InputError, match="gain of 0"):
+        assess_ctg(header)
 
 
 @pytest.mark.parametrize(

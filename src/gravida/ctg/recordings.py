@@ -1,6 +1,7 @@
 """Read a raw trace from a WFDB record or from a table of time, heart rate and contractions."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,9 @@ SECONDS_IN = {
 }
 # Not "min", which is a SisPorto feature.
 TIME_NAMES = ("t", "timestamp", "datetime", "elapsed", "elapsed time", "sec", "seconds", "minutes")
+_RATE_NAMES = {squash(name) for name in (*CHANNELS["heart_rate"], "heart rate")}
+# A WFDB signal's line: file, format, a gain of 0, five more numbers and its name.
+_WITHOUT_GAIN = re.compile(r"^[^#\s]+ +\S+ +-?[0.]+(?:[(/]\S*)?(?: +-?\d+){5} +(.*)", re.MULTILINE)
 _CLOCK = re.compile(
     r"(?P<date>.*?)(?P<first>\d{1,3}):(?P<second>\d\d(?:[.,]\d+)?)(?::(?P<third>\d\d(?:[.,]\d+)?))?"
     r"\s*(?P<half>[ap]m)?\s*(?:z|[+-]\d\d:?\d\d)?",
@@ -48,7 +52,10 @@ def read_wfdb(path: Path) -> Trace:
         samples = wfdb.rdheader(record_name).sig_len or 0
         if samples > MAX_SAMPLES:
             raise InputError(f"{path} has {samples:,} samples; a trace may have {MAX_SAMPLES:,}.")
+        stored = wfdb.rdrecord(record_name, physical=False, smooth_frames=False)
+        _check_sums(path, stored.e_d_signal, getattr(stored, "checksum", None) or ())
         record = wfdb.rdrecord(record_name)
+        header = Path(f"{record_name}.hea").read_text("ascii", errors="ignore")
         names = [squash(name or "") for name in record.sig_name]
         seconds = np.arange(record.sig_len) * (1 / record.fs)
     except InputError:
@@ -65,10 +72,21 @@ def read_wfdb(path: Path) -> Trace:
         aliases = set(map(squash, (channel, *CHANNELS[channel])))
         return [record.p_signal[:, at] for at, name in enumerate(names) if name in aliases]
 
+    # wfdb would assume a gain of 200, which halves a rate that was stored at 100.
+    if any(squash(name) in _RATE_NAMES for name in _WITHOUT_GAIN.findall(header)):
+        raise InputError(f"{path} gives its heart rate a gain of 0, so its samples have no scale.")
+
     rates = [*signals("heart_rate"), *signals("second_heart_rate")]
     if not rates:
         raise InputError(f"{path} has no signal named FHR, only {record.sig_name}.")
     return _trace(path, seconds, rates, next(iter(signals("uterine_contractions")), None))
+
+
+def _check_sums(path: Path, signals: Sequence[Floats], stated: Sequence[int | None]) -> None:
+    """A header gives each signal's 16-bit sum, or 0 or nothing where its writer made none."""
+    for signal, checksum in zip(signals, stated, strict=False):
+        if checksum and (int(signal.sum()) - checksum) % 2**16:
+            raise InputError(f"{path} is damaged: its samples do not match its header's checksum.")
 
 
 def trace_from_table(table: Table) -> Trace:
