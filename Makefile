@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.product
 	$(BIN)/gravida demo --out demo-report
@@ -14,6 +14,9 @@ lint: .venv/.everything
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.everything
+	$(BIN)/python -m benchmarks
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,30 +1,16 @@
-"""Time the workstation on simulated scans: python benchmarks/workstation.py [--kills 50]
+"""The workstation's lists, and its pages in Debian's Chromium, on simulated scans."""
 
-It needs Debian's Chromium, and drives a real `gravida serve` with the tests' own rig.
-"""
-
-import argparse
 import random
 import subprocess
-import sys
-import tempfile
 import time
 from contextlib import closing, suppress
 from datetime import date, timedelta
-from pathlib import Path
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 from playwright.sync_api import Error, sync_playwright
 from sqlalchemy import insert
-
-from gravida.workstation.store import tables
-from gravida.workstation.store.database import Store, new_id
-from gravida.workstation.store.patients import fold
-
-# In place of this folder, where this file would hide the tests of the same name.
-sys.path.remove(sys.path[0])
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from workstation.crashes import survive_kills
 from workstation.rig import (
     Server,
     chromium,
@@ -37,7 +23,16 @@ from workstation.rig import (
     write_video,
 )
 
-EXAMINATIONS, LIVE_SECONDS, DRAGS = 50_000, 20, 30
+from benchmarks.timing import Case
+from gravida.workstation.store import tables
+from gravida.workstation.store.database import Store, new_id
+from gravida.workstation.store.patients import fold
+
+LIVE_SECONDS, DRAGS = 10, 30
+LISTS = {
+    "List": ("", "show=all", "show=all&page=900", "show=pregnancies"),
+    "Search": ("search=a", "search=H012345", "search=ka+mi", "show=pregnancies&search=a"),
+}
 
 GUIDED = """(seconds) => void (window.measured = new Promise((done) => setTimeout(() => {
   const camera = () => feed.getVideoPlaybackQuality().totalVideoFrames;
@@ -59,16 +54,15 @@ AWAIT_CENTILE = """() => {
 }"""
 
 
-def spread(ms):
-    return (
-        f"median {np.median(ms):.0f} ms, 95% under {np.percentile(ms, 95):.0f} ms (n = {len(ms)})"
-    )
+def show(bench, name, ms):
+    middle, slow = (f"{one:.0f} ms" for one in np.percentile(ms, (50, 95)))
+    bench.row({"In Chromium": name, "Median": middle, "95% under": slow, "n": len(ms)})
 
 
-def fill(folder):
+def fill(folder, examinations):
     """The rows that a list reads: two visits for each patient, one in twenty not signed."""
     rng, rows = random.Random(0), {"patients": [], "pregnancies": [], "examinations": []}
-    for number in range(EXAMINATIONS // 2):
+    for number in range(examinations // 2):
         patient, pregnancy = new_id(), new_id()
         name = "^".join("".join(rng.choices("aeioubdklmnrst", k=7)) for _ in "ab")
         day = date(2015, 1, 1) + timedelta(rng.randrange(3650))
@@ -89,18 +83,12 @@ def fill(folder):
             db.execute(insert(getattr(tables, name)), added)
 
 
-def lists(desk):
-    queries = ("", "show=all", "show=all&page=900", "search=a", "search=H012345", "search=nobody")
-    more = ("search=ka+mi", "show=pregnancies", "show=pregnancies&search=a")
-    desk.call("GET", "/")  # compiles the page
-    print(f"List and search, the whole page, {EXAMINATIONS:,} examinations (target 200 ms):")
-    for query in (*queries, *more):
-        ms = []
-        for _ in range(6):
-            start = time.perf_counter()
-            desk.call("GET", f"/?{query}")
-            ms.append(1000 * (time.perf_counter() - start))
-        print(f"  /?{query}: median {np.median(ms):.0f} ms, slowest {max(ms):.0f} ms")
+def lists(bench, server, examinations):
+    """Each of `LISTS` runs its queries in turn, so the range shows the slowest."""
+    cases = [Case(0, f"{examinations:,} examinations")]
+    for name, queries in LISTS.items():
+        pages = cycle(partial(server.desk.call, "GET", f"/?{query}") for query in queries)
+        bench.http(name, cases, server, lambda _, pages=pages: next(pages))
 
 
 def drags(desk, page):
@@ -119,7 +107,7 @@ def drags(desk, page):
         took, changed = page.evaluate("answered")
         assert changed, "the centile did not change"
         ms.append(took)
-    print(f"Caliper let go to new centile (target 100 ms): {spread(ms)}")
+    return ms
 
 
 def live(playwright, url, folder):
@@ -144,38 +132,20 @@ def live(playwright, url, folder):
             page.evaluate(GUIDED, LIVE_SECONDS)
             browser.close()
             time.sleep(LIVE_SECONDS + 3)
-            ms, offered = attach().contexts[0].pages[0].evaluate("measured")
+            return attach().contexts[0].pages[0].evaluate("measured")
         finally:
             process.terminate()
-    print(
-        f"Live, 800 × 600 (target 25 frames/s, 95% under 80 ms): {len(ms) / LIVE_SECONDS:.1f} of "
-        f"the camera's {offered / LIVE_SECONDS:.1f} frames/s; frame to overlay {spread(ms)}"
-    )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, help="kill the server this often, and time nothing")
-    kills = parser.parse_args().kills
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        if kills:
-            uploads, received, signatures, lost = survive_kills(folder, kills)
-            print(
-                f"{kills} kills. Acknowledged: {uploads} uploads, {received} DICOM images, "
-                f"{signatures} signatures. Lost or not assessed: {len(lost)}",
-                *lost,
-                sep="\n",
-            )
-            sys.exit(bool(lost))
-        fill(folder)
-        with Server(folder) as server, sync_playwright() as playwright:
-            lists(server.desk)
-            window = {"width": 1366, "height": 768}
-            with chromium(playwright) as browser:
-                drags(server.desk, browser.new_page(base_url=server.url, viewport=window))
-            live(playwright, server.url, folder)
-
-
-if __name__ == "__main__":
-    main()
+def workstation(bench, inputs):
+    for examinations in bench.sizes(50, 50_000):
+        fill(folder := inputs.fresh(), examinations)
+        with Server(folder) as server:
+            lists(bench, server, examinations)
+    with Server(folder) as server, sync_playwright() as playwright:
+        with chromium(playwright) as browser:
+            page = browser.new_page(base_url=server.url, viewport={"width": 1366, "height": 768})
+            show(bench, "Letting go of a caliper to a new centile", drags(server.desk, page))
+        ms, offered = live(playwright, server.url, inputs.fresh())
+    rates = f"{len(ms) / LIVE_SECONDS:.1f} of the camera's {offered / LIVE_SECONDS:.1f} a second"
+    show(bench, f"A live frame of 800 × 600 to its overlay, for {rates}", ms)
