@@ -172,8 +172,7 @@ def read_table(
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
     except csv.Error as error:
         raise InputError(f"{path} is not a readable CSV file: {error}.") from None
-    if len(rows) > MAX_ROWS:
-        raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Split it.")
+    _check_count(path, len(rows))
     columns = dict(matches)
     for name, column in matches:
         if column != columns[name] and not last_repeat_wins:
@@ -190,6 +189,11 @@ def read_table(
     used = {column.position for column in columns.values()}
     ignored = [cell.strip() for i, cell in enumerate(header) if i not in used and cell.strip()]
     return Table(path, columns, ignored, rows)
+
+
+def _check_count(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Split it.")
 
 
 def _readings(path: Path) -> list[tuple[str, Lines]]:
@@ -215,9 +219,12 @@ def _split(text: str, separator: str) -> Lines:
 def _sheets(path: Path) -> list[tuple[str, Lines]]:
     from gravida.workbooks import read_sheets
 
+    grids = read_sheets(path)
+    for grid in grids.values():
+        _check_count(path, sum(map(bool, grid)) - HEADER_WITHIN)
     return [
         (name, enumerate((list(map(_cell_text, row)) for row in grid), 1))
-        for name, grid in read_sheets(path).items()
+        for name, grid in grids.items()
     ]
 
 
@@ -245,6 +252,9 @@ def _match(
     cells: Sequence[str], names: Mapping[str, str], units: Collection[str]
 ) -> Iterator[tuple[str, Column]]:
     for position, cell in enumerate(cells):
+        # One stray cell far to the right makes every row of a sheet that wide.
+        if not cell:
+            continue
         header = " ".join(cell[:200].split())
         whole = squash(header)
         splits = [(whole, "")]
@@ -283,7 +293,8 @@ def _fault_short_rows(rows: list[Row], header: Sequence[str]) -> None:
     """
     width = max(position for position, cell in enumerate(header, 1) if cell.strip())
     short = [at for at, row in enumerate(rows) if len(row.cells) < width and not row.fault]
-    if _HABITUALLY_SHORT <= len(short) < len(rows):
+    trimmed = sum(len(rows[at].cells) > 1 for at in short)
+    if trimmed >= _HABITUALLY_SHORT and len(short) < len(rows):
         return
     for at in short:
         rows[at] = rows[at]._replace(

@@ -21,7 +21,7 @@ Sheets = dict[str, list[list[str | float]]]
 
 
 def read_sheets(path: Path) -> Sheets:
-    """Each sheet's rows from the first. A cell that is not a stored number is text."""
+    """Each sheet's rows from the first. An empty row has no cells, and all but numbers are text."""
     content = path.read_bytes()
     try:
         done = subprocess.run(
@@ -57,7 +57,9 @@ def _decode(content: bytes) -> Sheets | int:
         return cells
     return {
         sheet.name: [
-            [cell if isinstance(cell, float) else str(cell) for cell in row]
+            []
+            if row.count("") == len(row)
+            else [cell if isinstance(cell, float) else str(cell) for cell in row]
             for row in sheet.to_python(skip_empty_area=False)
         ]
         for sheet in sheets

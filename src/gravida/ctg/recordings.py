@@ -1,6 +1,7 @@
 """Read a raw trace from a WFDB record or from a table of time, heart rate and contractions."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,6 +43,9 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 
+# Its warnings are about header fields that are not used here, and they quote the header.
+warnings.filterwarnings("ignore", module="wfdb")
+
 
 def read_wfdb(path: Path) -> Trace:
     """`path` is the record's `.hea` file, or its `.dat` beside one."""
@@ -54,7 +58,8 @@ def read_wfdb(path: Path) -> Trace:
             raise InputError(f"{path} has {samples:,} samples; a trace may have {MAX_SAMPLES:,}.")
         stored = wfdb.rdrecord(record_name, physical=False, smooth_frames=False)
         _check_sums(path, stored.e_d_signal, getattr(stored, "checksum", None) or ())
-        record = wfdb.rdrecord(record_name)
+        with np.errstate(over="raise"):
+            record = wfdb.rdrecord(record_name)
         header = Path(f"{record_name}.hea").read_text("ascii", errors="ignore")
         names = [squash(name or "") for name in record.sig_name]
         seconds = np.arange(record.sig_len) * (1 / record.fs)
