@@ -229,7 +229,7 @@ def _backup(setting):
         restore(path, target)
         return {file.name: file.read_bytes() for file in (target / kept).iterdir()}
 
-    return Sample(path, read)
+    return Sample(path, read, edits=[*BYTES, *[near(rb"PK\x01\x02|(?<=PK\x01\x02.{20})")] * 4])
 
 
 def _keys(setting):

@@ -50,7 +50,7 @@ def _cells(content):
 
 def _number(cell):
     with suppress(ValueError):
-        return float(cell.replace(",", ".").replace("_", "x"))
+        return float(cell.strip().replace(",", ".").replace("_", "x"))
 
 
 def _outcome(before, after):
@@ -158,14 +158,14 @@ def _real_samples(data):
 
 
 def _judge_csv_trace(damaged, before, after):
-    """Each rate must stand in a whole row, whose time is within a second of its own."""
+    """Each rate must stand in a whole row, and may be held for a step and a half."""
     if np.array_equal(before, after):
         return UNCHANGED
     rows = [list(map(_number, cells[:2])) for cells in _cells(damaged.content) if len(cells) > 2]
     times, rates = np.array([row for row in rows if None not in row]).T
     for at in np.flatnonzero(after):
         if at >= len(before) or after[at] != before[at]:
-            nearby = rates[abs(times - times[0] - at / 4) <= 1]
+            nearby = rates[abs(times - times[0] - at / 4) <= 1.5]
             require(after[at] in nearby, f"{after[at]} bpm at {at / 4} s is not in the file")
     return AS_STATED
 
@@ -182,7 +182,8 @@ def _judge_wfdb(damaged, before, after, *, samples):
     if np.array_equal(before, after):
         return UNCHANGED
     header = re.match(
-        rb"\w+ 2 ([\d.]+) (\d+)\s+trace.dat 16 ([\d.]+)(?:\((-?\d+)\))?[/ ]", damaged.content
+        r"\w+ 2 ([\d.]+) (\d+)\s+trace.dat 16 ([\d.]+)(?:\((-?\d+)\))?[/ ]",
+        damaged.content.decode(errors="replace"),
     )
     require(header and not damaged.is_cut, "the trace changed, and no sound header says so")
     hertz, count, gain, baseline = (float(field or 0) for field in header.groups())

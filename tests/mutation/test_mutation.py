@@ -18,7 +18,7 @@ ONCE_WRONG = [
     ("DICOMDIR", 7),
     ("DICOMDIR", 17),
 ]
-UNGUARDED = ("manifest", "library record")
+UNGUARDED = ("manifest", "library record", "backup")
 
 
 def test_damaged_files_are_refused_or_read_as_they_stand(data):

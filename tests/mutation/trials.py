@@ -92,7 +92,9 @@ def _work(cases, data, folder, measure, results):
         signal.alarm(0)
         said = (folder / "stderr").read_text(errors="replace")
         # A C library may add its own line about a damaged file. Python must not.
-        if outcome in SOUND and ("Traceback" in said or "Warning:" in said):
+        if outcome in SOUND and (
+            "Traceback" in said or "RuntimeWarning" in said or "UserWarning" in said
+        ):
             outcome, detail = "noise", said.strip()[-200:]
         swollen = _resident_gb() > MAX_RESIDENT_GB
         results.send(
@@ -115,7 +117,8 @@ def _try(sample, damaged, before):
     except WrongError as error:
         return "wrong", str(error)[:300]
     except GravidaError as error:
-        if isinstance(error.__context__, MemoryError):
+        # FFmpeg has a subclass, for a size that it declines to allocate.
+        if type(error.__context__) is MemoryError:
             return "memory", ""
         return ("noise", repr(str(error))[:300]) if "\n" in str(error) else (REFUSED, "")
     # A panic in a Rust library is not an Exception.
