@@ -43,8 +43,8 @@ def test_units_are_found_in_or_under_the_header(tmp_path, header):
 
 
 def test_blank_and_absent_cells_are_missing(tmp_path):
-    table = read(tmp_path, "time,rate,note\n1,\n2,N/A\n3\n4,,\n")
-    assert list(map(math.isnan, table.numbers("rate"))) == [True] * 4
+    table = read(tmp_path, "time,rate,note\n1,\n2,N/A\n3,-\n4\n5,,\n")
+    assert list(map(math.isnan, table.numbers("rate"))) == [True] * 5
     assert table.ignored == ["note"]
 
 
