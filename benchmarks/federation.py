@@ -1,9 +1,10 @@
 """Spain, Algeria and Egypt as three sites, against pooled training and each site alone.
 
-    python benchmarks/federation.py DATA OUT [--steps N] [--rounds N] [--strategy fedprox]
+    python benchmarks/federation.py DATA OUT [--steps N] [--seed N]
 
-Every run starts from ImageNet weights and takes the same number of steps. The federation is four
-real processes on loopback. Finished runs in OUT are kept, so an interrupted benchmark resumes.
+Every run starts from ImageNet weights. A federation shares --steps among its sites, and is four
+real processes on loopback with the command's defaults. Finished runs in OUT are kept, so an
+interrupted benchmark resumes.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +33,7 @@ from gravida.training.public_data import public_labels
 from gravida.training.samples import Sampler
 
 SITES = ("Spain", "Algeria", "Egypt")
+STRATEGIES = ("fedavg", "fedprox")
 SHARED_PLANES = ("head", "abdomen", "femur", "thorax")
 GRAVIDA = [Path(sys.executable).with_name("gravida"), "federate"]
 
@@ -42,8 +45,8 @@ def site_folder(labels, folder):
     return folder
 
 
-def federated(labels, options):
-    work, keys = options.out / options.strategy, options.out / "keys"
+def federated(strategy, labels, options):
+    work, keys = options.out / strategy, options.out / "keys"
     result = work / "coordinator/observer"
     if (result / MANIFEST).is_file():
         return (result / INT8_FILE).read_bytes()
@@ -52,7 +55,7 @@ def federated(labels, options):
         subprocess.run([*GRAVIDA, "keys", "--host=127.0.0.1", f"--out={keys}", *sites], check=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    plan = [f"--{name}={vars(options)[name]}" for name in ("steps", "rounds", "strategy", "seed")]
+    plan = [f"--steps={options.steps}", f"--seed={options.seed}", f"--strategy={strategy}"]
     plan += [f"--listen={address}", "--from-imagenet", f"--min-sites={len(SITES)}"]
     commands = {"coordinator": ["coordinate", *plan]}
     for site in SITES:
@@ -71,13 +74,11 @@ def federated(labels, options):
     return (result / INT8_FILE).read_bytes()
 
 
-def in_one_place(name, labels, options):
+def in_one_place(name, labels, steps, options):
     path = options.out / f"{name}.onnx"
     if not path.is_file():
         sampler, checkpoint = Sampler(labels), path.with_suffix(".pt")
-        network = train_network(
-            sampler, checkpoint, options.steps, options.seed, Progress(disable=True)
-        )
+        network = train_network(sampler, checkpoint, steps, options.seed, Progress(disable=True))
         write_together(options.out, {path.name: calibrated_int8(network, sampler, options.seed)})
     return path.read_bytes()
 
@@ -114,27 +115,27 @@ def report(models, labels):
 
         for name in models:
             show(name, {name: 1})
-        for name in list(models)[1:]:
-            show(f"federated minus {name}", {"federated": 1, name: -1})
+        for strategy, name in product(STRATEGIES, list(models)[len(STRATEGIES) :]):
+            show(f"{strategy} minus {name}", {strategy: 1, name: -1})
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder of public data sets")
-    parser.add_argument("out", type=Path, help="a new folder for each --steps, --rounds and --seed")
-    parser.add_argument("--steps", type=int, default=240)
-    parser.add_argument("--rounds", type=int, default=12)
-    parser.add_argument("--strategy", choices=["fedavg", "fedprox"], default="fedavg")
+    parser.add_argument("out", type=Path, help="a new folder for each --steps and --seed")
+    parser.add_argument("--steps", type=int, default=480)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     labels = public_labels(options.data)
     training = [label for label in labels if label.split == "train" and label.source in SITES]
-    models = {"federated": federated(labels, options)}
+    models = {strategy: federated(strategy, labels, options) for strategy in STRATEGIES}
     with one_thread_an_operator():
-        models["pooled"] = in_one_place("pooled", training, options)
+        models["pooled"] = in_one_place("pooled", training, options.steps, options)
         for site in SITES:
             own = [label for label in training if label.source == site]
-            models[f"{site} alone"] = in_one_place(site, own, options)
+            # Half the steps already show a small site each of its images over 50 times.
+            steps = options.steps if site == "Spain" else options.steps // 2
+            models[f"{site} alone"] = in_one_place(site, own, steps, options)
         report(models, labels)
 
 
