@@ -69,7 +69,7 @@ def test_a_screen_made_for_another_observer_is_not_assessed(dicom_scan, tmp_path
     shutil.copytree(SHIPPED / "screening", tmp_path / "screening")
     manifest = json.loads((tmp_path / "screening" / MANIFEST).read_text())
     manifest["settings"]["observer_sha256"] = "0" * 64
-    (tmp_path / "screening" / MANIFEST).write_text(json.dumps(manifest))
+    (tmp_path / "screening" / MANIFEST).write_text(json.dumps(manifest | {"seal": None}))
     found = gravida.assess(dicom_scan / "head0.dcm", model=tmp_path)
     assert found.screening.result == "not_assessed" and found.biometry["hc"].mm
     (gap,) = (gap for gap in found.not_assessed if gap.code == "anomaly_screen")

@@ -18,12 +18,10 @@ ONCE_WRONG = [
     ("DICOMDIR", 7),
     ("DICOMDIR", 17),
 ]
-UNGUARDED = ("manifest", "library record", "backup")
 
 
 def test_damaged_files_are_refused_or_read_as_they_stand(data):
-    names = [name for name in FORMATS if not name.endswith(UNGUARDED)]
-    cases = [(name, seed) for name in names for seed in range(SEEDS)] + ONCE_WRONG
+    cases = [(name, seed) for name in FORMATS for seed in range(SEEDS)] + ONCE_WRONG
     done = list(run(cases, data, measure=False))
     assert [trial for trial in done if trial.outcome not in SOUND] == []
     assert len(done) == len(cases)

@@ -1,6 +1,7 @@
 """A bundle is a folder of model files and a manifest that describes and checksums them."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,11 @@ MANIFEST = "manifest.json"
 
 
 class Manifest(Record):
-    """`settings` holds what the bundle's own stage needs: thresholds, ranges, calibration."""
+    """`settings` holds what the bundle's own stage needs: thresholds, ranges, calibration.
+
+    `seal` is the checksum of the rest, since a damaged threshold is still a number. Remove it to
+    edit a manifest by hand.
+    """
 
     format_version: Literal[1] = 1
     kind: str
@@ -29,6 +34,7 @@ class Manifest(Record):
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     results: list[Figure] = Field(default_factory=list)
     sha256: dict[str, str] = Field(default_factory=dict)
+    seal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,14 +71,23 @@ def write_bundle(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -
     """Write `files` and the manifest, which gains their checksums."""
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = manifest.model_copy(update={"sha256": manifest.sha256 | sums})
+    manifest = manifest.model_copy(update={"seal": _seal_of(manifest.model_dump_json())})
     write_together(folder, {**files, MANIFEST: f"{manifest.model_dump_json(indent=1)}\n".encode()})
     return Bundle(folder, manifest)
 
 
+def _seal_of(text: str | bytes) -> str:
+    fields = json.loads(text) | {"seal": None}
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
 def _read_manifest(folder: Path) -> Manifest:
     try:
-        return Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        manifest = Manifest.model_validate_json(text := (folder / MANIFEST).read_bytes())
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"])) or "content"
         raise InputError(f"{folder / MANIFEST} cannot be used: {field}: {fault['msg']}.") from None
+    if manifest.seal not in (None, _seal_of(text)):
+        raise InputError(f"{folder / MANIFEST} was edited or is damaged: its checksum is wrong.")
+    return manifest

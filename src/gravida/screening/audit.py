@@ -16,6 +16,7 @@ from gravida.records import Record
 
 Cue = Literal["background", "size", "grey_levels", "fine_texture"]
 Cues = dict[Cue, list[float]]
+CUE_SIZES: dict[Cue, int] = {"background": 5, "size": 2, "grey_levels": 5, "fine_texture": 6}
 
 LEAST_CASES = 5
 _FOLDS, _SHRINKAGE = 5, 0.1

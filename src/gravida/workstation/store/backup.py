@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from lzma import LZMAError
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -21,6 +22,7 @@ from gravida.workstation.store.intakes import files_in
 from gravida.workstation.store.tables import examinations, intakes, logins
 
 _CHUNK = 2**20
+_INDEX_ENTRY = b"PK\x01\x02"
 
 
 class _Outlet(io.RawIOBase):
@@ -119,8 +121,12 @@ def _unpack(archive: Path, folder: Path) -> None:
         with ZipFile(archive) as opened:
             if DATABASE not in opened.namelist():
                 raise InputError(f"{archive} is not a backup of a Gravida workstation.")
+            # A wrong length in the index swallows the entries after it, and zipfile goes on.
+            if any(_INDEX_ENTRY in entry.extra + entry.comment for entry in opened.infolist()):
+                raise BadZipFile
             opened.extractall(folder)
-    except (BadZipFile, EOFError, zlib.error):
+    # A damaged index can claim a password, an unknown compression or a name that is not text.
+    except (BadZipFile, EOFError, RuntimeError, ValueError, LZMAError, zlib.error):
         raise InputError(f"{archive} is not a whole backup: it is damaged or cut short.") from None
     for path in folder.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)
