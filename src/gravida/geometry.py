@@ -95,6 +95,12 @@ class Ellipse(NamedTuple):
         return aa * cos**2 + bb * sin**2, (aa - bb) * cos * sin, aa * sin**2 + bb * cos**2
 
     @property
+    def from_circle(self) -> Affine:
+        """The linear map that stretches the unit circle into this shape, and turns nothing."""
+        turn = rotation(self.angle)
+        return turn @ np.diag([self.a, self.b]) @ turn.T
+
+    @property
     def extent(self) -> tuple[float, float]:
         """Width and height of the upright bounding box."""
         xx, _, yy = self.spread

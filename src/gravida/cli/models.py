@@ -20,12 +20,13 @@ from gravida.cli.train_screening import (
     train_screening,
 )
 from gravida.errors import UsageError
+from gravida.extras import require_extra
 
 if TYPE_CHECKING:
     from gravida.figures import Figure
     from gravida.labels.label import Label
 
-STEPS = 12_000
+STEPS = 11_000
 FINE_TUNING_STEPS = 600
 STUDY_STEPS = 120
 
@@ -57,13 +58,15 @@ def train(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Each model gets a subfolder. Use it with --model.")
     ] = Path("runs/model"),
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, help="On a CPU the same seed gives the same model.")
+    ] = 0,
     steps: Annotated[
         int | None,
         typer.Option(
             min=1,
-            help=f"Batches of 20 images: {STEPS}, or {FINE_TUNING_STEPS} with --labels. "
-            "With screening alone, its batches of pairs.",
+            help=f"Batches of 20 images (128 on a GPU): {STEPS}, or {FINE_TUNING_STEPS} with "
+            "--labels. With screening alone, its batches of pairs.",
         ),
     ] = None,
     labels: Annotated[
@@ -169,7 +172,10 @@ def tell(line: str) -> None:
 
 def _existing(data: Path) -> Path:
     if not data.is_dir():
-        raise UsageError(f"--data must be the folder of public data sets; {data} does not exist.")
+        raise UsageError(
+            "--data must be the folder of public data sets that docs/training.md describes; "
+            f"{data} does not exist."
+        )
     return data
 
 
@@ -183,10 +189,10 @@ def _fine_tune(
     keep_encoder: bool,
 ) -> None:
     from gravida.bundles.manifest import open_bundle
-    from gravida.training.parts import require_training_extra, screening_notice
+    from gravida.training.parts import screening_notice
 
     old = open_bundle(Part.OBSERVER, model)
-    require_training_extra()
+    require_extra("train")
     from gravida.training.fine_tune import fine_tune
     from gravida.training.public_data import public_labels
 
@@ -220,7 +226,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure the models on held-out patients, with 95% intervals."""
-    from gravida.training.parts import observer_figures, require_training_extra
+    from gravida.training.parts import observer_figures
     from gravida.training.public_data import public_labels
 
     parts = _screening_only(parts, images, backbone, loss_weights)
@@ -236,7 +242,7 @@ def evaluate(
             recipe = recipe_of(backbone, loss_weights, STUDY_STEPS)
             figures = evaluate_screening(data, images, model, recipe)
         else:
-            require_training_extra()
+            require_extra("train")
             from gravida.training import ctg, maternal
 
             figures = (ctg if part is Part.CTG else maternal).evaluate(data)

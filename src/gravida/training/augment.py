@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from gravida.geometry import Affine, Ellipse, affine, centre_of, resizing, rotation, stretch
 from gravida.imaging.frame import Pixels
-from gravida.observer.canvas import HEIGHT, WIDTH, close_up_zoom, resize
+from gravida.observer.canvas import ALIASING_ZOOM, HEIGHT, WIDTH, close_up_zoom, resize
 from gravida.screening.closeup import grid_to_source
 from gravida.training.blemishes import speckle
 
@@ -63,7 +63,7 @@ def screening_framing(skull: Ellipse, rng: Generator) -> Affine:
 def warp(grey: Pixels, matrix: Affine, size: tuple[int, int] = (WIDTH, HEIGHT)) -> Pixels:
     """Apply `matrix`, shrinking first where plain interpolation would alias."""
     zoom = math.sqrt(abs(np.linalg.det(matrix[:, :2])))
-    if zoom < 0.67:
+    if zoom < ALIASING_ZOOM:
         height, width = grey.shape
         grey = resize(grey, width // 2, height // 2)
         to_source = np.vstack([resizing(grey.shape, (height, width)), [0, 0, 1]])

@@ -16,7 +16,7 @@ from gravida.planes.stream import in_parallel
 from gravida.records import Record
 from gravida.training import faults
 from gravida.training.concept_labels import human_grades, scene_of
-from gravida.training.gains import frame_of
+from gravida.training.gains import frame_of, sets_gain
 
 LEAST_PATIENTS = 10
 # Smaller changes than this, in percentage points, are not worth a verdict.
@@ -67,7 +67,7 @@ class Comparison(Record):
             yield (
                 f"{change.new.name}: {change.old.value:.1f}% before, {change.new.value:.1f}% now; "
                 f"change {gap.value:+.1f} ({gap.low:+.1f} to {gap.high:+.1f}), "
-                f"{gap.n} images of {gap.groups} patients: {change.outcome}"
+                f"images {gap.n}, patients {gap.groups}: {change.outcome}"
             )
         if self.untested:
             yield f"Too few test patients to rule out a loss on: {', '.join(self.untested)}."
@@ -120,6 +120,8 @@ def _scores(label: Label, found: Inspection) -> Iterator[tuple[str, float]]:
     yield "Plane right: all", (right := group_of(found.anatomy) == group)
     yield f"Plane right: {group}", right
     for measure, length in label.lengths_px.items():
+        if not sets_gain(label, measure):
+            continue
         # An image that gets no measurement counts as wholly wrong.
         ratio = found.measurements_px.get(measure, 0) / length
         yield _ERROR + measure.upper(), min(100, 100 * abs(ratio - 1))

@@ -20,8 +20,9 @@ _CONCEIVER_WIDTH, _PREDICTOR_WIDTH = 16, 256
 # With fewer views than this on either side, a criterion stays "not assessed".
 LEAST_EXAMPLES = 10
 # Most criteria must all hold at once, so each false alarm costs more than a miss.
-_FALSE_ALARM_COST = 3
-_SCALAR_EVIDENCE = 3
+_FALSE_ALARM_COST = 2
+_RESTRAINT, _CUE_NOISE = 0.02, 2.0
+_SCALAR_EVIDENCE, _CUE = 3, -2
 
 Weights = dict[str, Tensor]
 
@@ -45,8 +46,7 @@ def fit_heads(train: Sequence[Graded], held_out: Sequence[Graded], seed: int) ->
             rows = _rows(train, plane, criterion)
             met = int((rows.grades >= MET_FROM).sum())
             if min(met, len(rows.grades) - met) >= LEAST_EXAMPLES:
-                head = _fit_concept(criterion, rows)
-                head["b2"] = head["b2"] + _threshold_shift(head, _rows(held_out, plane, criterion))
+                head = _calibrated(_fit_concept(criterion, rows), _rows(held_out, plane, criterion))
                 heads |= {f"{plane}.{criterion.name}.{name}": w for name, w in head.items()}
     predictor = _fit_predictor(train, np.random.default_rng(seed))
     return heads | {f"predictor.{name}": weight for name, weight in predictor.items()}
@@ -97,12 +97,17 @@ def _fit(
 def _fit_concept(criterion: Criterion, rows: _Rows) -> dict[str, Floats]:
     mean, spread = rows.evidence.mean(0), rows.evidence.std(0) + 1e-2
     evidence = torch.from_numpy((rows.evidence - mean) / spread).float()
-    grades = torch.from_numpy(rows.grades).float()
+    grades, has_cue = torch.from_numpy(rows.grades).float(), rows.evidence[:, _CUE].any()
+    if has_cue:
+        # A cue is never wrong on a training image, and the head must not count on that.
+        evidence[:, _CUE] += _CUE_NOISE / float(spread[_CUE]) * torch.randn(len(evidence))
 
     def loss(weights: Weights) -> Tensor:
         logits = perceptron(evidence, weights)[:, 0]
         # The observer knows its training images too well, so lean on their features lightly.
-        restraint = 0.02 * weights["w1"][:-_SCALAR_EVIDENCE].square().sum()
+        restraint = (
+            _RESTRAINT * (10 if has_cue else 1) * weights["w1"][:-_SCALAR_EVIDENCE].square().sum()
+        )
         if criterion.kind == "yes_no":
             return functional.binary_cross_entropy_with_logits(logits, grades) + restraint
         score = 10 * logits.sigmoid()
@@ -115,21 +120,29 @@ def _fit_concept(criterion: Criterion, rows: _Rows) -> dict[str, Floats]:
     return head
 
 
-def _threshold_shift(head: dict[str, Floats], rows: _Rows) -> np.float32:
-    """The shift of the logit that best parts plainly good views from plainly faulty ones."""
+def _calibrated(head: dict[str, Floats], rows: _Rows) -> dict[str, Floats]:
+    """Shifted to best part plainly good held-out views from plainly faulty ones.
+
+    A criterion's own cue is surer on training images than on others, so where there is one it takes
+    the shift, and a hidden place still fails.
+    """
     if not len(rows.grades):
-        return np.float32(0)
+        return head
     starts = np.flatnonzero(np.diff(rows.views, prepend=-1))
-    logits = np.minimum.reduceat(perceptron(rows.evidence, head)[:, 0], starts)
     grades = np.minimum.reduceat(rows.grades, starts)
-    good, bad = logits[grades > 0.9], logits[grades < 0.3]
-    if min(len(good), len(bad)) < LEAST_EXAMPLES:
-        return np.float32(0)
-    shifts = np.linspace(-2, 3, 51, dtype=np.float32)[:, None]
-    # Smooth counts, so that the choice does not hang on one held-out image.
-    alarms = (0.5 - 0.5 * np.tanh(2 * (good + shifts))).mean(1)
-    misses = (0.5 + 0.5 * np.tanh(2 * (bad + shifts))).mean(1)
-    return np.float32(shifts[(_FALSE_ALARM_COST * alarms + misses).argmin(), 0])
+    good, bad = grades > 0.9, grades < 0.3
+    if min(good.sum(), bad.sum()) < LEAST_EXAMPLES:
+        return head
+
+    def cost(shifted: dict[str, Floats]) -> float:
+        logits = np.minimum.reduceat(perceptron(rows.evidence, shifted)[:, 0], starts)
+        # A log loss, because a count of errors has distant minima that one image decides between.
+        alarms, misses = np.logaddexp(0, -logits[good]), np.logaddexp(0, logits[bad])
+        return float(_FALSE_ALARM_COST * alarms.mean() + misses.mean())
+
+    bias, step = ("b1", 1.5 * head["w1"][_CUE]) if rows.evidence[:, _CUE].any() else ("b2", 1)
+    shifts = np.linspace(-2, 3, 51, dtype=np.float32)
+    return min((head | {bias: head[bias] + shift * step} for shift in shifts), key=cost)
 
 
 def _fit_predictor(views: Sequence[Graded], rng: np.random.Generator) -> dict[str, Floats]:

@@ -18,10 +18,11 @@ from gravida.ctg.rules import baseline_flags
 from gravida.ctg.trace import Floats
 from gravida.errors import InputError
 from gravida.figures import Figure, macro_f1, mean_figure, share_figure
+from gravida.odds import softmax
 from gravida.tables import read_table
 from gravida.training.ctg_traces import evaluate_traces
 from gravida.training.tabular import Indices, class_figures, folds, held_out
-from gravida.trees import Trees, softmax
+from gravida.trees import Trees
 
 TREES, RANKING_TREES = 100, 15
 FOREST = {

@@ -11,7 +11,7 @@ from gravida.anatomy import Plane
 from gravida.geometry import Affine, Ellipse, Floats, affine, centre_of, rotation
 from gravida.imaging.frame import Pixels
 from gravida.planes.criteria import CRITERIA, LEAST_SPAN
-from gravida.training import augment, blemishes
+from gravida.training import augment, blemishes, unseen_blemishes
 from gravida.training.blemishes import Blemish, Spot
 
 _NO_MOVE = affine(np.eye(2), (0, 0), (0, 0))
@@ -150,19 +150,22 @@ TRAINED = (
     Recipe("rotation", _steep, ("femur",)),
     Recipe("oblique stretch", _oblique, ("head", "abdomen")),
 )
-# Never used in training or to choose a threshold.
+# Never used in training or to choose a threshold, but their misses led to wider training.
 UNSEEN = (
-    Recipe("wedge shadow", _over(_caliper_places, blemishes.wedge_shadow)),
-    Recipe("reverberation", _over(_caliper_places, blemishes.reverberation)),
-    Recipe("motion", _everywhere(blemishes.motion)),
+    Recipe("wedge shadow", _over(_caliper_places, unseen_blemishes.wedge_shadow)),
+    Recipe("reverberation", _over(_caliper_places, unseen_blemishes.reverberation)),
+    Recipe("motion", _everywhere(unseen_blemishes.motion)),
     Recipe("cropped file", _cropped),
     Recipe("shear", _shear, ("head", "abdomen")),
+    Recipe("ghost", _over(_caliper_places, unseen_blemishes.ghost)),
+    Recipe("video blocks", _over(_caliper_places, unseen_blemishes.blocks)),
+    Recipe("menu", _over(_caliper_places, unseen_blemishes.menu)),
 )
-# Nor did any result on these shape the model, as those on two of UNSEEN did.
+# No result on these has shaped the model.
 BLIND = (
-    Recipe("ghost", _over(_caliper_places, blemishes.ghost)),
-    Recipe("video blocks", _over(_caliper_places, blemishes.blocks)),
-    Recipe("menu", _over(_caliper_places, blemishes.menu)),
+    Recipe("comet tails", _over(_caliper_places, unseen_blemishes.comet_tails)),
+    Recipe("dead elements", _over(_caliper_places, unseen_blemishes.dead_elements)),
+    Recipe("gain band", _over(_caliper_places, unseen_blemishes.gain_band)),
 )
 TEST_STRENGTH = (0.8, 1.0)
 

@@ -20,7 +20,7 @@ from gravida.training.batches import GPU_BATCH, Batch, draw_batch, gpu_batches
 from gravida.training.distillation import distillation_loss
 from gravida.training.losses import observer_loss
 from gravida.training.network import Network
-from gravida.training.samples import Sampler
+from gravida.training.samples import UNKNOWN, Sampler
 from gravida.training.tutor import Tutor
 
 # On a CPU a batch is two shards, one a thread: so small a network splits badly in an operator.
@@ -101,6 +101,9 @@ class Trainer:
             with torch.no_grad():
                 taught = self._teacher and self._teacher(grey)
             lesson = self._tutor.lesson(grey, outputs, batch) if self._tutor else 0
+        if self._tutor:
+            # Given the few sub-plane labels themselves, a long run learns them by heart.
+            batch = batch._replace(brain_plane=torch.full_like(batch.brain_plane, UNKNOWN))
         loss = observer_loss(outputs, batch) + lesson
         if taught:
             loss = loss + distillation_loss(outputs, taught, batch)

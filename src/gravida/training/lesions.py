@@ -1,7 +1,7 @@
 """Simulated lesions and deformations inside the skull of a normal head."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -9,9 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from gravida.anatomy import Landmark
-from gravida.geometry import Ellipse, Floats, pixel_grid
+from gravida.geometry import Ellipse, Floats, affine, pixel_grid
 from gravida.imaging.frame import Pixels
-from gravida.training.blemishes import field_grid, speckle, spread_over
+from gravida.training.augment import warp
+from gravida.training.blemishes import blend, field_grid, speckle, spread_over
 
 _SHARES = {
     "ventricles": 0.42,
@@ -32,10 +33,21 @@ class Lesion(NamedTuple):
     kind: str
 
 
-def add_lesion(grey: Pixels, skull: Ellipse, marks: Marks, rng: Generator) -> Lesion:
+def add_lesion(
+    grey: Pixels,
+    skull: Ellipse,
+    marks: Marks,
+    rng: Generator,
+    stomachs: Sequence[tuple[Pixels, Ellipse]] = (),
+) -> Lesion:
+    """Real `stomachs`, each in its picture, lend real fluid and walls to some of the lesions."""
     kind = str(rng.choice(list(_SHARES), p=list(_SHARES.values())))
-    # From here on the long axis points to the occiput.
-    skull = _facing_back(skull, marks, rng)
+    skull = facing_back(skull, marks, rng)
+    if stomachs and kind in {"cyst", "ventricles", "fossa"} and rng.random() < 0.25:
+        place = _anywhere_in(skull, rng)
+        if kind != "cyst":
+            place = _fossa(skull, rng) if kind == "fossa" else _pool(skull, 1, rng.random(), rng)
+        return Lesion(*_grafted(grey, skull, place, *stomachs[rng.integers(len(stomachs))]), kind)
     if kind == "deformation":
         return Lesion(*_deform(grey, skull, rng), kind)
     if kind == "ventricles":
@@ -43,12 +55,9 @@ def add_lesion(grey: Pixels, skull: Ellipse, marks: Marks, rng: Generator) -> Le
     if kind == "single cavity":
         return Lesion(*_single_cavity(grey, skull, rng), kind)
     if kind == "fossa":
-        centre = skull.at(rng.uniform(0.62, 0.82), rng.normal(0, 0.06))
-        sides = skull.a * rng.uniform(0.16, 0.35), skull.b * rng.uniform(0.3, 0.65)
-        space = Ellipse(*centre, *sides, skull.angle)
         # A missing vermis opens the fossa forwards, like a keyhole.
         cleft = Ellipse(*skull.at(0.5, 0), 0.25 * skull.a, 0.12 * skull.b, skull.angle)
-        depth = _depth(grey, skull, [space, cleft][: rng.integers(1, 3)], rng)
+        depth = _depth(grey, skull, [_fossa(skull, rng), cleft][: rng.integers(1, 3)], rng)
         return Lesion(*_fluid(grey, skull, depth, rng), kind)
     return Lesion(*add_lump(grey, skull, rng, solid=kind == "mass"), kind)
 
@@ -74,7 +83,9 @@ def sham(grey: Pixels, skull: Ellipse, marks: Marks, rng: Generator) -> Pixels:
     return _swollen(grey, skull, _anywhere_in(skull, rng), tuple(rng.uniform(0.75, 1.3, 2)))
 
 
-def _facing_back(skull: Ellipse, marks: Marks, rng: Generator) -> Ellipse:
+def facing_back(skull: Ellipse, marks: Marks, rng: Generator) -> Ellipse:
+    """The skull with its long axis pointing to the occiput; either way, if no mark tells."""
+
     def along(mark: Ellipse | None) -> float:
         x, y = mark.centre if mark else skull.centre
         return (x - skull.x) * math.cos(skull.angle) + (y - skull.y) * math.sin(skull.angle)
@@ -90,20 +101,43 @@ def _anywhere_in(body: Ellipse, rng: Generator) -> Ellipse:
     return Ellipse(*centre, radius, radius * rng.uniform(0.55, 1), rng.uniform(0, math.pi))
 
 
+def _fossa(skull: Ellipse, rng: Generator) -> Ellipse:
+    centre = skull.at(rng.uniform(0.62, 0.82), rng.normal(0, 0.06))
+    sides = skull.a * rng.uniform(0.16, 0.35), skull.b * rng.uniform(0.3, 0.65)
+    return Ellipse(*centre, *sides, skull.angle)
+
+
+def _pool(skull: Ellipse, far: int, severity: float, rng: Generator) -> Ellipse:
+    """A wide ventricle: the one farther from the probe if `far` is 1, the nearer if it is -1."""
+    side, width = math.copysign(1, math.cos(skull.angle)) * far, 0.17 + 0.2 * severity
+    across = side * (width + rng.uniform(0.2, 0.32) * (1 - 0.75 * severity))
+    centre = skull.at(rng.uniform(0.35, 0.52) - 0.25 * severity, across)
+    length = skull.a * (rng.uniform(0.26, 0.36) + 0.28 * severity)
+    return Ellipse(*centre, length, width * skull.b, skull.angle + side * rng.uniform(-0.05, 0.3))
+
+
+def _grafted(
+    grey: Pixels, skull: Ellipse, place: Ellipse, donor: Pixels, stomach: Ellipse
+) -> tuple[Pixels, Floats]:
+    """The stomach is stretched without turning, so that its bright walls stay across the beam."""
+    linear = place.from_circle @ np.linalg.inv(stomach.from_circle)
+    graft = warp(donor, affine(linear, stomach.centre, place.centre), grey.shape[::-1])
+    (dark, bright), (fluid, wall) = _levels(grey, skull), _levels(graft, place.grown(1.7))
+    matched = dark + (graft - fluid) * ((bright - dark) / max(wall - fluid, 10))
+    x, y = field_grid(grey)
+    inside = skull.grown(0.9).depth(x, y)
+    share = np.minimum(place.grown(1.4).depth(x, y), inside) / (0.25 * place.b)
+    extent = np.clip(0.5 + np.minimum(place.depth(x, y), inside) / (0.2 * place.b), 0, 1)
+    return blend(grey, matched, share.clip(0, 1)), extent
+
+
 def _wide_ventricles(
     grey: Pixels, skull: Ellipse, atrium: Ellipse | None, rng: Generator
 ) -> tuple[Pixels, Floats]:
     """A real atrium is stretched, so that its walls and choroid stay real. Else one is drawn."""
     severity, far = rng.random() ** 1.3, 1 if math.cos(skull.angle) > 0 else -1
-    width = skull.b * (0.17 + 0.2 * severity)
-
-    def pool(side: int) -> Ellipse:
-        across = side * (width / skull.b + rng.uniform(0.2, 0.32) * (1 - 0.75 * severity))
-        centre = skull.at(rng.uniform(0.35, 0.52) - 0.25 * severity, across)
-        length = skull.a * (rng.uniform(0.26, 0.36) + 0.28 * severity)
-        return Ellipse(*centre, length, width, skull.angle + side * rng.uniform(-0.05, 0.3))
-
-    pools, stretched = [pool(far)], atrium is not None and rng.random() < 0.75
+    pools = [_pool(skull, 1, severity, rng)]
+    width, stretched = pools[0].b, atrium is not None and rng.random() < 0.75
     if atrium and stretched:
         x, y = np.average([atrium.centre, pools[0].centre], axis=0, weights=[1, 0.2 + severity])
         pools = [pools[0]._replace(x=x, y=y, b=max(width, 1.5 * atrium.b))]
@@ -111,7 +145,7 @@ def _wide_ventricles(
         grey = _swollen(grey, skull, pools[0]._replace(x=atrium.x, y=atrium.y), swelling)
     # Bone often hides the ventricle nearer to the probe.
     if rng.random() < 0.25 + 0.5 * severity:
-        pools.append(pool(-far))
+        pools.append(_pool(skull, -1, severity, rng))
     horns = [
         Ellipse(*skull.at(-0.42, side * 0.2), 0.26 * skull.a, 0.45 * width, skull.angle - side / 4)
         for side in (1, -1)
@@ -175,7 +209,7 @@ def _texture(grey: Pixels, body: Ellipse, rng: Generator) -> Floats:
 def _fluid(grey: Pixels, body: Ellipse, depth: Floats, rng: Generator) -> tuple[Pixels, Floats]:
     """Fluid is black, its wall shines where it lies across the beam, and so does what is below."""
     (dark, bright), texture = _levels(grey, body), _texture(grey, body, rng)
-    softness, fine = body.b * rng.uniform(0.025, 0.09), spread_over(grey, depth)
+    softness, fine = body.b * rng.uniform(0.025, 0.13), spread_over(grey, depth)
     extent = np.clip(0.5 + depth / softness, 0, 1)
     beneath = np.cumsum(extent, axis=0) * (rng.uniform(0, 0.8) / body.b)
     picture = dark + (grey - dark) * spread_over(grey, 1 + beneath)
@@ -187,7 +221,10 @@ def _fluid(grey: Pixels, body: Ellipse, depth: Floats, rng: Generator) -> tuple[
         picture += np.maximum(bright * texture - picture, 0) * wall
     # Real fluid keeps a trace of echoes, so what was there is not always wiped out.
     floor = dark * rng.uniform(0.5, 1.1) * (texture if rng.random() < 0.5 else 1)
-    picture += (floor - picture) * np.clip(0.5 + fine / softness, 0, 1) * rng.uniform(0.82, 1)
+    if rng.random() < 0.6:
+        haze = np.maximum(speckle(depth.shape, body.b / 8, rng) + 0.6, 0) * rng.uniform(0, 0.16)
+        floor = floor + (bright - dark) * spread_over(grey, haze) * texture**2
+    picture += (floor - picture) * np.clip(0.5 + fine / softness, 0, 1) * rng.uniform(0.8, 1)
     return np.asarray(picture.clip(0, 255), np.uint8), extent
 
 

@@ -19,9 +19,10 @@ from gravida.maternal.flags import floor, red_flags
 from gravida.maternal.model import KIND, Decision, decide, features
 from gravida.maternal.reading import COLUMNS, UNITS, column_parsers
 from gravida.maternal.vitals import FEATURES, LEVELS, Vitals
+from gravida.odds import softmax
 from gravida.tables import read_table
 from gravida.training.tabular import Indices, class_figures, folds, held_out
-from gravida.trees import Floats, Trees, softmax
+from gravida.trees import Floats, Trees
 
 TABLE = Path("maternal-risk", "maternal_health_risk.csv")
 SOURCE = "Maternal Health Risk, Ahmed 2020, UCI Machine Learning Repository, CC BY 4.0"

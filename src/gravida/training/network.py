@@ -1,5 +1,6 @@
 """The observer: one ImageNet encoder, a light decoder and whole-image heads."""
 
+import logging
 from typing import NamedTuple
 
 import timm
@@ -64,6 +65,8 @@ class Network(nn.Module):
 
     def __init__(self, *, pretrained: bool) -> None:
         super().__init__()
+        # Or it warns that ImageNet's classifier, which is not wanted, goes unused.
+        logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
         self.encoder = timm.create_model(
             ENCODER,
             pretrained=pretrained,

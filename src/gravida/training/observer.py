@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gravida.anatomy import Measure
-from gravida.bundles.manifest import Bundle, Manifest, write_bundle
+from gravida.bundles.manifest import Bundle, Manifest, open_bundle, write_bundle
 from gravida.geometry import Floats
 from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
@@ -22,15 +22,18 @@ from gravida.planes.calipers import Accuracy
 from gravida.planes.inspector import HEADS_FILE, Inspector
 from gravida.planes.stream import in_parallel
 from gravida.training import weights
+from gravida.training.brain_odds import even_out
 from gravida.training.concept_heads import fit_heads
 from gravida.training.concept_labels import graded_views
 from gravida.training.fit import fit, one_thread_an_operator
 from gravida.training.gains import GAIN_IMAGES, MEAN_ERRORS_TO_95, UNCALIBRATED, sets_gain
+from gravida.training.model_labels import completed
 from gravida.training.network import ENCODER, Network
 from gravida.training.public_data import CREDITS
 from gravida.training.quantise import Calibration, export_observer, quantise_observer
 from gravida.training.samples import Sampler
 from gravida.training.topology import Mended, fit_topology
+from gravida.training.tutor import TUTOR, TUTOR_STEPS, Tutor, fit_tutor
 
 CHECKPOINT = "checkpoint.pt"
 _CALIBRATION_IMAGES = 192
@@ -51,13 +54,18 @@ def train(
     validation = [label for label in labels if label.split == "validation"]
     console = Console(stderr=True, log_path=False)
     console.log(f"Reading {len(training)} training images")
+    shipped = open_bundle("observer")
+    training = completed(training, Inspector.from_bundle(shipped))
     sampler = Sampler(training)
     with one_thread_an_operator():
         with Progress(console=console) as bars:
             if encoder:
-                model = weights.unpack(encoder)
+                model, run = weights.unpack(encoder), encoder.manifest.settings["run"]
             else:
-                model = train_network(sampler, out / CHECKPOINT, steps, seed, bars)
+                tutor = _tutor(sampler, shipped, seed, bars) if torch.cuda.is_available() else None
+                model = train_network(sampler, out / CHECKPOINT, steps, seed, bars, tutor=tutor)
+                even_out(model, validation)
+                run = {"steps": steps, "seed": seed, "tutor": tutor and f"timm/{TUTOR}, Apache-2.0"}
             if topology_steps:
                 network = network_of(model)
                 bar = bars.add_task("Topology stage", total=topology_steps)
@@ -80,10 +88,17 @@ def train(
         raw = Inspector(observer, heads, UNCALIBRATED)
         accuracy = _accuracy(raw, training, validation)
 
-    run: JsonValue = {"steps": steps, "seed": seed}
-    run = encoder.manifest.settings["run"] if encoder else run
     manifest = new_manifest(CREDITS, {"run": run, "calibration": calibration})
     return write_bundle(out, with_accuracy(manifest, accuracy), bundle_files(model, int8, heads))
+
+
+def _tutor(sampler: Sampler, earlier: Bundle, seed: int, bars: Progress) -> Tutor:
+    torch.manual_seed(seed)
+    tutor = Tutor(network_of(weights.unpack(earlier)))
+    bar = bars.add_task("Tutor", total=TUTOR_STEPS)
+    return fit_tutor(
+        tutor, sampler, steps=TUTOR_STEPS, seed=seed, progress=lambda _: bars.advance(bar)
+    )
 
 
 def network_of(model: Network | Mended) -> Network:
@@ -143,6 +158,8 @@ def train_network(
     seed: int,
     bars: Progress,
     start: Network | None = None,
+    *,
+    tutor: Tutor | None = None,
 ) -> Network:
     """Train from ImageNet weights, or fine-tune `start` in place."""
     torch.manual_seed(seed)
@@ -163,6 +180,7 @@ def train_network(
         checkpoint=checkpoint,
         progress=progress,
         teacher=copy.deepcopy(start),
+        tutor=tutor,
     )
 
 

@@ -15,7 +15,7 @@ from gravida.imaging.area import panels_of
 from gravida.imaging.reading import read_frame
 from gravida.labels.label import Label
 from gravida.observer.observer import Observer
-from gravida.planes.inspector import Inspector, sight
+from gravida.planes.inspector import Inspector, anatomy_in, canvas_of
 from gravida.planes.reading import Reading
 from gravida.planes.stream import in_parallel
 
@@ -94,7 +94,8 @@ def float_figures(bundle: Bundle, scored: Sequence[Scored]) -> Iterator[Figure]:
 
     def in_float(one: Scored) -> int:
         frame = read_frame(one.label.image, one.label.frame)
-        return min(_plane_index(sight(observer, frame, p).anatomy) for p in panels_of(frame))
+        seen = (observer.observe(canvas_of(frame, panel)) for panel in panels_of(frame))
+        return min(_plane_index(anatomy_in(panel)) for panel in seen)
 
     exact = np.array(in_parallel(in_float, spain))
     truth, int8 = np.array([[_plane_index(side.anatomy) for side in one] for one in spain]).T

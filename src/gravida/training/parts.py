@@ -1,31 +1,15 @@
 """What `gravida train` and `gravida evaluate` do for each model."""
 
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from gravida.bundles.manifest import MANIFEST, Bundle, open_bundle, write_bundle
-from gravida.errors import GravidaError, UsageError
+from gravida.errors import UsageError
 from gravida.figures import Figure
 from gravida.labels.label import Label, Split
 from gravida.observer.observer import INT8_FILE
 from gravida.planes.inspector import Inspector
 from gravida.training import concept_scores, observer_scores
-
-
-def require_training_extra() -> None:
-    if not all(find_spec(name) for name in ("torch", "timm", "onnx", "sklearn", "imblearn")):
-        raise GravidaError(
-            'This needs the training extra. In a clone of Gravida, run: pip install ".[train]"'
-        )
-
-
-def require_federation_extra() -> None:
-    require_training_extra()
-    if not find_spec("flwr"):
-        raise GravidaError(
-            'This needs the federation extra. In a clone of Gravida, run: pip install ".[federate]"'
-        )
 
 
 def require_unused(out: Path) -> None:

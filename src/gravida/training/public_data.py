@@ -236,5 +236,5 @@ def _other_views(data: Path) -> Iterator[Label]:
             group = path.stem if video else f"{rank // 4}{'t' * test}"
             identity = _identity(f"other-views/{folder.name}", f"{folder.name} {group}", test=test)
             count = sum(1 for _ in read_frames(path)) if video else 1
-            for frame in range(0, count, max(1, count // _FRAMES_PER_VIDEO)):
+            for frame in range(0, count, max(1, count // (_FRAMES_PER_VIDEO * (1 if test else 5)))):
                 yield Label(image=path, frame=frame, anatomy="other", **identity)

@@ -28,18 +28,19 @@ from gravida.observer.canvas import (
 )
 from gravida.planes.criteria import CRITERIA
 from gravida.screening.closeup import WHOLE_CANVAS, close_up, on_canvas
-from gravida.training import augment, blemishes
-from gravida.training.lesions import Marks, add_lesion, add_lump, sham
+from gravida.training import augment, blemishes, chimeras
+from gravida.training.lesions import Lesion, add_lesion, add_lump, facing_back, sham
 
 UNKNOWN = -100
 _CACHED_SIDE = 640
 _FAR = -12.0
 _LANDMARK_CHANNELS = [CHANNEL[name] for name in LANDMARKS]
 # The share of heads that are shown as the anomaly screen shows them.
-_SCREENED_HEADS = 0.28
+_SCREENED_HEADS = 0.3
+_CHIMERAS = 0.35
 # How often each kind of image is drawn, whatever the number of files.
 _SHARES = {
-    "head": 21,
+    "head": 24,
     "head thalamic": 14,
     "head ventricular": 10,
     "head cerebellar": 4.5,
@@ -48,7 +49,7 @@ _SHARES = {
     "femur": 15,
     "thorax": 8,
     "cervix": 1,
-    "other": 9,
+    "other": 12,
 }
 
 
@@ -86,6 +87,16 @@ class Sampler:
         for kind in set(kinds):
             members = np.array(kinds) == kind
             odds[members] *= _SHARES[kind] / odds[members].sum()
+        self._heads = [
+            (grey, label.outline, label)
+            for grey, label in self._examples
+            if label.anatomy == "head" and label.outline
+        ]
+        self._stomachs = [
+            (grey, mark)
+            for grey, label in self._examples
+            if (mark := label.landmarks.get("stomach"))
+        ]
         self._cumulative = np.cumsum(odds / odds.sum())
 
     def draw(self, rng: Generator) -> Sample:
@@ -112,14 +123,18 @@ class Sampler:
         if label.outline and not screened:
             logits[CHANNEL["obscured"]] = _logit(_out_of_frame(label.outline, shape, matrix))
 
-        if skull and label.outline and rng.random() < (0.5 if screened else 0.17):
-            grey = _with_lesion(grey, label.outline, label.landmarks, logits, weights, rng)
+        if label.brain_plane and label.outline and rng.random() < _CHIMERAS:
+            grey = self._chimera(grey, label.outline, label, rng)
+            weights[:], oblique = 0, UNKNOWN
+        elif skull and label.outline and rng.random() < (0.5 if screened else 0.17):
+            lesion = add_lesion(grey, label.outline, label.landmarks, rng, self._stomachs)
+            grey = _with_lesion(lesion, logits, weights)
             brain_plane, oblique = UNKNOWN, UNKNOWN
         elif label.anatomy in {"abdomen", "thorax", "other"} and rng.random() < 0.05:
             # Or a cyst would make any picture a head.
             grey, _ = add_lump(grey, label.outline or _anywhere(rng), rng, solid=rng.random() < 0.2)
             weights[CHANNEL["obscured"]] = weights[_LANDMARK_CHANNELS] = 0
-        elif rng.random() < (0.15 if screened else 0.45):
+        elif rng.random() < (0.15 if screened else 0.55):
             grey, severe = _with_blemish(grey, label, logits, weights, rng)
             brain_plane = UNKNOWN if severe else brain_plane
         elif skull and label.outline and rng.random() < (0.6 if screened else 0.15):
@@ -138,6 +153,17 @@ class Sampler:
             grey = on_canvas(close_up(grey, WHOLE_CANVAS))
             weights[CHANNEL["head"]] = weights[CHANNEL["obscured"]] = 0
         return Sample(grey, anatomy, brain_plane, oblique, logits, weights)
+
+    def _chimera(self, grey: Pixels, skull: Ellipse, label: Label, rng: Generator) -> Pixels:
+        def donor(among: list[tuple[Pixels, Ellipse, Label]]) -> tuple[Pixels, Ellipse]:
+            picture, outline, known = among[rng.integers(len(among))]
+            return picture, facing_back(outline, known.landmarks, rng)
+
+        skull, choice = facing_back(skull, label.landmarks, rng), rng.random()
+        if choice < 0.75:
+            alike = [head for head in self._heads if head[2].brain_plane == label.brain_plane]
+            grey = chimeras.with_other_half(grey, skull, *donor(alike), rng)
+        return chimeras.in_other_skull(grey, skull, *donor(self._heads)) if choice > 0.35 else grey
 
 
 def _stretch(label: Label, rng: Generator) -> tuple[Affine, float]:
@@ -210,10 +236,7 @@ def _out_of_frame(outline: Ellipse, shape: tuple[int, ...], matrix: Affine) -> F
     return hidden
 
 
-def _with_lesion(
-    grey: Pixels, skull: Ellipse, marks: Marks, logits: Floats, weights: Floats, rng: Generator
-) -> Pixels:
-    lesion = add_lesion(grey, skull, marks, rng)
+def _with_lesion(lesion: Lesion, logits: Floats, weights: Floats) -> Pixels:
     logits[CHANNEL["lesion"]] = _logit(lesion.extent)
     weights[_LANDMARK_CHANNELS] = 0
     # A lesion on which the ventricle's map is lit too is a wide ventricle.
@@ -247,12 +270,12 @@ def _with_blemish(
     if marks and rng.random() < 0.25:
         blemish = blemishes.fill if rng.random() < 0.75 else blemishes.shadow
         target = marks[rng.integers(len(marks))]
-    elif blemish is blemishes.blur and rng.random() < 0.4:
+    elif blemish in (blemishes.blur, blemishes.scramble) and rng.random() < 0.4:
         target = None
     strength = min(1.0, rng.uniform(0.25, 1.2))
     grey, hidden = blemish(grey, blemishes.Spot(target, outline), strength, rng)
     logits[CHANNEL["obscured"]] = np.maximum(logits[CHANNEL["obscured"]], _logit(hidden))
-    if blemish in (blemishes.dropout, blemishes.clutter):
+    if blemish not in (blemishes.shadow, blemishes.blur, blemishes.fill, blemishes.cut_off):
         # Inside the skull these cannot be told from a cyst or a mass.
         weights[CHANNEL["lesion"]] *= hidden < 0.2
     for name, mark in label.landmarks.items():

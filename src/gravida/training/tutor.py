@@ -1,4 +1,4 @@
-"""A network too slow to ship that names planes better, and teaches the observer on a GPU."""
+"""A network too slow to ship, whose soft answers teach the observer to name planes on a GPU."""
 
 from collections.abc import Callable
 
@@ -13,17 +13,21 @@ from gravida.observer.canvas import HEIGHT, WIDTH
 from gravida.training.batches import Batch, gpu_batches
 from gravida.training.distillation import divergence
 from gravida.training.losses import names_loss
-from gravida.training.network import NAME_WIDTHS, Outputs
+from gravida.training.network import NAME_WIDTHS, Network, Outputs
 from gravida.training.samples import Sampler
 
 TUTOR = "vit_small_patch14_dinov2.lvd142m"
+TUTOR_STEPS = 1050
 _PADDING = -WIDTH % 14
-_LEARNING_RATE, _LAYER_DECAY = 2e-4, 0.85
+_LEARNING_RATE, _LAYER_DECAY = 6e-5, 0.85
 
 
 class Tutor(nn.Module):
-    def __init__(self, *, pretrained: bool = True) -> None:
+    """It teaches the mean of its answers and an `earlier` observer's, whose errors are others."""
+
+    def __init__(self, earlier: Network, *, pretrained: bool = True) -> None:
         super().__init__()
+        self.earlier = earlier
         self.reader = timm.create_model(
             TUTOR,
             pretrained=pretrained,
@@ -46,6 +50,7 @@ class Tutor(nn.Module):
         """
         with torch.no_grad():
             names, pooled = self(grey)
+            names = (names.float() + self.earlier(grey).names.float()) / 2
         (anatomy, brain_plane, _), (taught_anatomy, taught_plane, _) = (
             torch.split(side.float(), NAME_WIDTHS, 1) for side in (outputs.names, names)
         )
@@ -67,7 +72,7 @@ def fit_tutor(
     """Early layers learn more slowly, since the few labels could only spoil them."""
     tutor.cuda().train()
     groups = param_groups_layer_decay(tutor.reader, 0.05, layer_decay=_LAYER_DECAY)
-    groups.append({"params": tutor.names.parameters(), "lr_scale": 5})
+    groups.append({"params": tutor.names.parameters(), "lr_scale": 15})
     optimiser = torch.optim.AdamW(groups, fused=True)
     rates = [_LEARNING_RATE * group["lr_scale"] for group in groups]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, steps, pct_start=0.12)
