@@ -26,7 +26,7 @@ from gravida.imaging.area import panels_of
 from gravida.imaging.reading import read_frame
 from gravida.labels.folder import write_labels
 from gravida.observer.observer import INT8_FILE, Observer
-from gravida.planes.inspector import sight
+from gravida.planes.inspector import anatomy_in, canvas_of
 from gravida.training.fit import one_thread_an_operator
 from gravida.training.observer import calibrated_int8, train_network
 from gravida.training.public_data import public_labels
@@ -97,7 +97,7 @@ def report(models, labels):
         frame = read_frame(label.image, label.frame)
         panels = panels_of(frame)
         for name, observer in observers.items():
-            seen = (sight(observer, frame, panel).anatomy for panel in panels)
+            seen = (anatomy_in(observer.observe(canvas_of(frame, panel))) for panel in panels)
             called[name][row] = min(map(ANATOMIES.index, seen))
     truth = np.array([ANATOMIES.index(label.anatomy) for label in tests])
     for sources in (("Spain", "Malawi"), ("Spain",), ("Malawi",)):

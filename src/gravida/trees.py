@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from gravida.bundles.manifest import Bundle
 from gravida.errors import InputError
 from gravida.messages import Message
+from gravida.odds import softmax
 from gravida.records import Record
 
 if TYPE_CHECKING:
@@ -37,11 +38,6 @@ class Contribution(Record):
 
 # A whole row in one call, which a table of 100,000 notices.
 _CONTRIBUTIONS = TypeAdapter(list[Contribution], config={"defer_build": True})
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
 @dataclass(frozen=True)

@@ -136,3 +136,11 @@ def test_a_bad_file_raises_or_is_handed_over_while_the_rest_go_on(tmp_path):
         list(gravida.inspect(sources))
     assert [r.anatomy for r in gravida.inspect(sources, on_error=errors.append)] == ["femur"]
     assert [error.path for error in errors] == [bad]
+
+
+def test_a_shaft_that_runs_to_the_edge_of_the_file_is_cut_off():
+    grey, _ = draw("femur", SIZES)
+    shaft = one(grey).outline
+    result = one(grey[:, : round(shaft.x + 0.75 * shaft.a)], measure=False)
+    assert not result.standard
+    assert result.concepts["right_end"].met is False

@@ -151,7 +151,7 @@ def test_a_bundle_for_another_observer_is_not_used(cli, screen, heads, tmp_path)
     path = tmp_path / "screening/manifest.json"
     manifest = json.loads(path.read_text())
     manifest["settings"]["observer_sha256"] = "0" * 64
-    path.write_text(json.dumps(manifest))
+    path.write_text(json.dumps(manifest | {"seal": None}))
     result = screen_examination(survey(heads[:1], screen.inspector), model=tmp_path)
     assert (result.result, result.images) == ("not_assessed", [])
     assert "another image model" in str(result.reason)

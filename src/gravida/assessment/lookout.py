@@ -17,7 +17,7 @@ from gravida.planes.selection import Candidate, Shortlist
 from gravida.screening.closeup import inscribed
 
 _HEAD = ANATOMIES.index("head")
-_MAY_BE_HEAD = 0.15
+_MAY_BE_HEAD = 0.05
 _HEAD_STILLS, _OTHER_STILLS, _MOMENTS = 24, 8, 2
 
 

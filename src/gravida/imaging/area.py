@@ -94,7 +94,7 @@ def _thumbnail(grey: Pixels) -> _Thumbnail:
 
 
 def _flat_lines(flat: NDArray[np.bool_], *, axis: int) -> list[int]:
-    counts = cv2.reduce(flat.view(np.uint8), axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+    counts = flat.view(np.uint8).sum(axis, dtype=np.uint16)
     lines: list[int] = (counts > int(_FLAT_SHARE * (flat.shape[axis] + 2))).nonzero()[0].tolist()
     return lines
 

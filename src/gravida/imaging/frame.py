@@ -1,5 +1,6 @@
 """One picture from a scan, with whatever scale its file can be trusted for."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 from gravida.messages import Message
 
 Pixels = NDArray[np.uint8]
+
+
+def digest_of(grey: Pixels) -> str:
+    """The same for the same picture, in whichever file format."""
+    return hashlib.sha256(str(grey.shape).encode() + grey.tobytes()).hexdigest()
 
 
 class Box(NamedTuple):

@@ -18,6 +18,9 @@ CHANNEL = {name: index for index, name in enumerate(MAPS)}
 
 # An outline's logit rises by one over this many canvas pixels, so its zero is sub-pixel.
 EDGE_SOFTNESS = 2.0
+# Below this zoom, plain interpolation skips pixels.
+ALIASING_ZOOM = 0.67
+_ONE_THREAD_PIXELS = 2**16
 # The share of the canvas that a structure spans in a close-up.
 CLOSE_UP = {"round": 0.8, "line": 0.55}
 
@@ -49,19 +52,40 @@ def place(grey: Pixels, window: Box, aspect: float = 1.0) -> Canvas:
     """
     zoom = min(WIDTH / window.width, HEIGHT / (window.height * aspect))
     seen = window.overlap(Box(0, 0, grey.shape[1], grey.shape[0]))
+    seen, small = _halved(grey, seen, zoom, zoom * aspect)
     width = max(1, min(WIDTH, round(seen.width * zoom)))
     height = max(1, min(HEIGHT, round(seen.height * zoom * aspect)))
     left = (WIDTH - window.width * zoom) / 2 + (seen.left - window.left) * zoom
     top = (HEIGHT - window.height * zoom * aspect) / 2 + (seen.top - window.top) * zoom * aspect
     left, top = min(round(left), WIDTH - width), min(round(top), HEIGHT - height)
     pixels = np.zeros((HEIGHT, WIDTH), np.uint8)
-    pixels[top : top + height, left : left + width] = resize(seen.cut(grey), width, height)
+    pixels[top : top + height, left : left + width] = cv2.resize(small, (width, height))
     step_x, step_y = seen.width / width, seen.height / height
     to_source = [
         [step_x, 0, seen.left + (0.5 - left) * step_x - 0.5],
         [0, step_y, seen.top + (0.5 - top) * step_y - 0.5],
     ]
     return Canvas(pixels, np.array(to_source), Box(left, top, left + width, top + height))
+
+
+def _halved(grey: Pixels, box: Box, across: float, down: float) -> tuple[Box, Pixels]:
+    """`box` less its odd pixels, and its picture halved until these zooms would no longer alias."""
+    picture, step_x, step_y = box.cut(grey), 1, 1
+    while True:
+        rows, columns = picture.shape
+        x = 2 if across * step_x < ALIASING_ZOOM and columns > 1 else 1
+        y = 2 if down * step_y < ALIASING_ZOOM and rows > 1 else 1
+        if x == y == 1:
+            right, bottom = box.left + columns * step_x, box.top + rows * step_y
+            return Box(box.left, box.top, right, bottom), picture
+        half = np.empty((rows // y, columns // x), np.uint8)
+        # In bands, because a larger result wakes OpenCV's threads, which spin on the other cores.
+        band = max(1, _ONE_THREAD_PIXELS // half.shape[1])
+        for top in range(0, len(half), band):
+            part = half[top : top + band]
+            even = picture[y * top : y * (top + len(part)), : x * part.shape[1]]
+            cv2.resize(even, part.shape[::-1], part, interpolation=cv2.INTER_AREA)
+        picture, step_x, step_y = half, step_x * x, step_y * y
 
 
 def filling(pixels: Pixels) -> Canvas:

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import onnxruntime
 
-from gravida.anatomy import ANATOMIES, BRAIN_PLANES
+from gravida.anatomy import ANATOMIES, BRAIN_PLANES, Anatomy
 from gravida.geometry import Floats
 from gravida.observer.canvas import Canvas
+from gravida.odds import softmax
 
 INT8_FILE = "observer.onnx"
 FEATURE_STRIDE = 8
@@ -29,24 +29,24 @@ class Observation(NamedTuple):
     features: Floats
     pooled: Floats
 
+    def lead_of(self, anatomy: Anatomy) -> float:
+        """Its lead over all the others, which is 0.5 when it is three times as likely as they."""
+        return max(0.0, 2 * float(self.anatomy[ANATOMIES.index(anatomy)]) - 1)
 
-def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max())
-    return np.asarray(odds / odds.sum())
 
-
-def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
+def one_core_session(onnx: bytes) -> onnxruntime.InferenceSession:
+    """Each pass takes one core, because frames split better than layers."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
 
 
 class Observer:
-    """Safe to share between threads. Each pass takes one core: frames split better than layers."""
+    """Safe to share between threads."""
 
     def __init__(self, onnx: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        self._session = one_core_session(onnx)
 
     def observe(self, canvas: Canvas) -> Observation:
         outputs = self._session.run(None, {"grey": canvas.pixels[None, None]})

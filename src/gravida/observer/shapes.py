@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gravida.anatomy import Landmark, Plane
 from gravida.geometry import Ellipse, Floats, Point
 from gravida.observer.canvas import CHANNEL, HEIGHT, MAP_GRID, STRIDE, WIDTH
-from gravida.observer.observer import sigmoid
+from gravida.odds import sigmoid
 
 _FINER = 2
 _LEAST_CONTOUR = 16
@@ -49,7 +49,10 @@ def _ellipse(logits: Floats) -> Ellipse | None:
         return None
     points = max(contours, key=len)[:, 0]
     # Where the structure leaves the canvas, the contour follows the canvas and not the skull.
-    points = points[((points > 0) & (points < np.array(fine.shape[::-1]) - 1)).all(axis=1)]
+    left, top, width, height = cv2.boundingRect(points)
+    rows, columns = fine.shape
+    if min(left, top, columns - left - width, rows - top - height) == 0:
+        points = points[((points > 0) & (points < (columns - 1, rows - 1))).all(axis=1)]
     if len(points) < _LEAST_CONTOUR:
         return None
     fit = Ellipse.from_box(cv2.fitEllipseDirect(points))
@@ -64,14 +67,16 @@ def _ellipse(logits: Floats) -> Ellipse | None:
 def _shaft(maps: Floats) -> Ellipse | None:
     """The two end points that have the most bone between them."""
     ends, bone = maps[CHANNEL["femur_ends"]], maps[CHANNEL["femur"]]
-    peaks = np.argwhere((ends >= cv2.dilate(ends, _NEIGHBOURHOOD)) & (ends > _FAINTEST_END))
-    peaks = peaks[np.argsort(-ends[peaks[:, 0], peaks[:, 1]])[:5]]
+    cells = np.flatnonzero(ends >= np.maximum(cv2.dilate(ends, _NEIGHBOURHOOD), _FAINTEST_END))
+    peaks = np.column_stack(np.divmod(cells[np.argsort(-ends.take(cells))[:5]], ends.shape[1]))
 
     def merit(pair: tuple[NDArray[np.intp], NDArray[np.intp]]) -> float:
         first, second = pair
         rows, columns = np.rint(first + (second - first) * _ALONG_SHAFT).astype(int).T
         tips = sigmoid(np.array([ends[tuple(first)], ends[tuple(second)]]))
-        return float(np.sqrt(tips.prod()) * sigmoid(bone[rows, columns]).mean())
+        # Of two femurs the one nearer to the probe is measured: the far one looks bent.
+        nearness = 1 - 0.3 * rows.mean() / len(bone)
+        return float(np.sqrt(tips.prod()) * sigmoid(bone[rows, columns]).mean() * nearness)
 
     pairs = [pair for pair in combinations(peaks, 2) if math.dist(*pair) > 3]
     if not pairs:

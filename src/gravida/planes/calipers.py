@@ -13,6 +13,7 @@ from gravida.messages import Message, say
 from gravida.observer.canvas import HEIGHT, WIDTH, close_up_zoom, place
 from gravida.observer.observer import Observer
 from gravida.observer.shapes import find_outline
+from gravida.planes.criteria import MET_FROM
 from gravida.planes.reading import Caliper
 from gravida.records import Record
 
@@ -20,6 +21,7 @@ from gravida.records import Record
 _LOOKS = ((1.0, False), (1.0, True), (0.88, False), (1.08, True))
 _MOST_DISAGREEMENT: dict[Plane, float] = {"head": 0.05, "abdomen": 0.07, "femur": 0.12}
 _UNSTEADY = say("The calipers do not settle in one place: check them on the image.")
+_LIKENESS = say("Seen close up, this may be another structure: check it on the image.")
 
 
 class Accuracy(Record):
@@ -56,6 +58,7 @@ def trace(
     """Refine `first`. Only `area` is looked at, so the other half of a split screen is not."""
     picture = remove_annotations(area.cut(grey))
     corner = area.left, area.top
+    in_view: list[float] = []
 
     def look(around: Ellipse, zoom: float, mirrored: bool) -> Ellipse | None:
         window = window_around(around, zoom, aspect)
@@ -63,7 +66,9 @@ def trace(
             return None
         canvas = place(picture, window, aspect)
         canvas = canvas.mirrored() if mirrored else canvas
-        found = find_outline(plane, observer.observe(canvas).maps)
+        seen = observer.observe(canvas)
+        in_view.append(seen.lead_of(plane))
+        found = find_outline(plane, seen.maps)
         return found and found.mapped(canvas.to_source)
 
     start = first.mapped(affine(np.eye(2), corner, (0, 0)))
@@ -77,7 +82,10 @@ def trace(
     outline = Ellipse.from_spread(*middle.tolist()).mapped(affine(np.eye(2), (0, 0), corner))
     if plane == "femur":
         outline = outline._replace(b=0.0)
-    return Traced(outline, () if steady else (_UNSTEADY,))
+    if not steady:
+        return Traced(outline, (_UNSTEADY,))
+    # A lung's echo lines pass for a femur at one zoom, and not at the next.
+    return Traced(outline, () if min(in_view) >= MET_FROM else (_LIKENESS,))
 
 
 def measure_outline(

@@ -46,7 +46,6 @@ class Captured:
     """`doubts` are about the pooling; the frame's own are in `best`."""
 
     best: Inspection
-    smoothed_confidence: float
     runners_up: list[Inspection]
     pooled: dict[Measure, Pooled]
     doubts: tuple[Message, ...]
@@ -136,7 +135,7 @@ def choose(
             *watch.moments.best,
             *watch.pool.best,
             *watch.stills.best,
-            *watch.sightings.best[: None if plane == "head" else 1],
+            *watch.sightings.best[: None if plane == "head" else int(not watch.stills.best)],
         ]
     }
     measured = dict(zip(chosen, in_parallel(inspector.measure, chosen.values()), strict=True))
@@ -146,7 +145,7 @@ def choose(
 
     result.heads = with_calipers(watches["head"].sightings)
     for plane, watch in watches.items():
-        # Close-ups that disagree suggest a mere likeness, as a lung's pleura has to a femur.
+        # Close-ups in doubt suggest a mere likeness, as a lung's pleura has to a femur.
         steady = [
             one
             for one in watch.moments.best
@@ -156,7 +155,6 @@ def choose(
             best, *runners_up = (measured[id(one.found)] for one in ranked)
             result.captures[plane] = Captured(
                 best,
-                ranked[0].smoothed,
                 runners_up,
                 _pool(best, with_calipers(watch.pool)),
                 _size_doubts(ranked[0].found, watch.sizes),

@@ -7,18 +7,21 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from gravida.anatomy import ANATOMIES, LANDMARKS, Plane
+from gravida.anatomy import LANDMARKS, Plane
 from gravida.geometry import Ellipse, Floats, pixel_grid
 from gravida.imaging.frame import Box
-from gravida.observer.canvas import CHANNEL, HEIGHT, MAP_GRID, WIDTH
-from gravida.observer.observer import FEATURE_STRIDE, Observation, sigmoid
+from gravida.observer.canvas import CHANNEL, HEIGHT, MAP_SHAPE, STRIDE, WIDTH
+from gravida.observer.observer import FEATURE_STRIDE, Observation
 from gravida.observer.shapes import find_landmark
+from gravida.odds import sigmoid
 from gravida.planes.criteria import CRITERIA, LEAST_SPAN, MET_FROM, STEEPEST_FEMUR, Criterion
 
 FEATURE_SHAPE = HEIGHT // FEATURE_STRIDE, WIDTH // FEATURE_STRIDE
 _FEATURE_GRID = pixel_grid(*FEATURE_SHAPE, FEATURE_STRIDE)
 # A caliper may lie this share of the long semi-axis outside the picture, as sonographers' do.
-_OVERHANG = 0.05
+# But a shaft that runs up to the edge may go on beyond it.
+_OVERHANG: dict[Plane, float] = {"head": 0.05, "abdomen": 0.05, "femur": -0.06}
+_FAINTEST = 0.02
 
 
 class Probes(NamedTuple):
@@ -55,15 +58,19 @@ def layers(weights: Mapping[str, Floats], prefix: str) -> dict[str, Floats]:
 
 def pool_under(regions: list[Ellipse], layers: Floats, grid: tuple[Floats, Floats]) -> Floats:
     """The mean of (layers, height, width) around each region: (regions, layers)."""
-    x, y, a, b, _ = np.array(regions, np.float32).T[:, :, None]
-    spacing = grid[0][0, 1] - grid[0][0, 0]
-    sigma = np.maximum(0.6 * np.sqrt(a * b), 0.6 * spacing)
-    across = np.exp(-0.5 * np.minimum(((grid[0] - x) / sigma) ** 2, 60))
-    down = np.exp(-0.5 * np.minimum(((grid[1].T - y) / sigma) ** 2, 60))
+    columns, rows = grid[0][0], grid[1][:, 0]
+    least = float(columns[1] - columns[0])
+    places = [(x, y, 0.6 * max(math.sqrt(a * b), least)) for x, y, a, b, _ in regions]
+    x, y, sigma = np.array(places, np.float32).T[:, :, None]
+    across, down = (_bell((cells - at) / sigma) for cells, at in ((columns, x), (rows, y)))
     # One small product for each layer. A single large one would wake BLAS's spinning threads,
     # which halves the frame rate.
-    pooled = np.einsum("lyr,ry->rl", layers @ across.T, down)
-    return np.asarray(pooled / (across.sum(1) * down.sum(1))[:, None])
+    return np.asarray(np.einsum("lrx,rx->rl", down @ layers, across))
+
+
+def _bell(distances: Floats) -> Floats:
+    weights = np.exp(np.maximum(-0.5 * distances * distances, -30))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def probe(plane: Plane, seen: Observation, outline: Ellipse) -> Probes:
@@ -74,7 +81,7 @@ def probe(plane: Plane, seen: Observation, outline: Ellipse) -> Probes:
         "thalami": math.log(thalamic / (ventricular + other)),
         "no_cerebellum": math.log((thalamic + ventricular) / cerebellar),
     }
-    inside = outline.depth(*MAP_GRID) if plane != "femur" else seen.maps[0]
+    inside = _inside(outline) if plane != "femur" else seen.maps[0]
     criteria, regions = [], []
     for criterion in CRITERIA[plane].values():
         if criterion.name in LANDMARKS:
@@ -86,45 +93,65 @@ def probe(plane: Plane, seen: Observation, outline: Ellipse) -> Probes:
         regions += places
     obscured = cv2.resize(sigmoid(seen.maps[CHANNEL["obscured"]]), FEATURE_SHAPE[::-1])
     pooled = pool_under(regions, np.concatenate([seen.features, obscured[None]]), _FEATURE_GRID)
+    # The observer is cautious, so a faint mark says much more than none.
+    pooled[:, -1] = np.log(pooled[:, -1] + _FAINTEST)
     roundness = outline.b / outline.a
     own = [(cues.get(c.name, 0), roundness * (c.name == "symmetry")) for c in criteria]
     return Probes(criteria, regions, np.hstack([pooled, np.array(own, np.float32)]))
 
 
+def _inside(outline: Ellipse) -> Floats:
+    """High on the maps' cells within the outline, and low outside."""
+    cells = np.full(MAP_SHAPE, -20, np.float32)
+    x, y, a, b, angle = outline
+    centre = (x + 0.5) / STRIDE - 0.5, (y + 0.5) / STRIDE - 0.5
+    cv2.ellipse(cells, (centre, (2 * a / STRIDE, 2 * b / STRIDE), math.degrees(angle)), (20,), -1)
+    return cells
+
+
 class Conceiver:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
-        self._heads = {
-            plane: {name: layers(weights, f"{plane}.{name}") for name in criteria}
-            for plane, criteria in CRITERIA.items()
-        }
+        self._heads = {plane: _stacked(weights, plane) for plane in CRITERIA}
+        self._learned = {name.rpartition(".")[0] for name in weights}
 
     def grade(self, plane: Plane, seen: Observation, outline: Ellipse) -> dict[str, Grade]:
         """Every criterion of `plane`, in the order of CRITERIA."""
         picture = seen.canvas.picture
-        # This anatomy's lead over all the others, so it must be three times as likely as they are.
-        in_view = max(0.0, 2 * float(seen.anatomy[ANATOMIES.index(plane)]) - 1)
-        grades = {"in_view": Grade(in_view, outline), **_geometry(plane, outline, picture)}
+        grades = {
+            "in_view": Grade(seen.lead_of(plane), outline),
+            **_geometry(plane, outline, picture),
+        }
         criteria, regions, evidence = probe(plane, seen, outline)
+        head = self._heads[plane]
+        logits = perceptron(evidence[:, None], head).ravel().tolist() if head else []
         row = 0
         while row < len(criteria):
             criterion = criteria[row]
             rows = slice(row, row + len(criterion.places))
-            grades[criterion.name] = self._worst(plane, criterion, regions[rows], evidence[rows])
+            grades[criterion.name] = Grade(None, regions[row])
+            if f"{plane}.{criterion.name}" in self._learned:
+                logit, worst = min(zip(logits[rows], regions[rows], strict=True))
+                grades[criterion.name] = Grade(0.5 + 0.5 * math.tanh(0.5 * logit), worst)
             if criterion.on_outline:
                 outermost = max(regions[rows], key=lambda region: _overhang(region, picture))
-                if _overhang(outermost, picture) > _OVERHANG * outline.a:
+                if _overhang(outermost, picture) > _OVERHANG[plane] * outline.a:
                     grades[criterion.name] = Grade(0.0, outermost, cut_off=True)
             row = rows.stop
         return {name: grades[name] for name in CRITERIA[plane]}
 
-    def _worst(
-        self, plane: Plane, criterion: Criterion, regions: list[Ellipse], evidence: Floats
-    ) -> Grade:
-        if not (head := self._heads[plane][criterion.name]):
-            return Grade(None, regions[0])
-        logits = perceptron(evidence, head)[:, 0]
-        worst = int(logits.argmin())
-        return Grade(0.5 + 0.5 * math.tanh(0.5 * logits[worst]), regions[worst])
+
+def _stacked(weights: Mapping[str, Floats], plane: Plane) -> dict[str, Floats]:
+    """The head for each row of the probes, to run all at once. An unlearned one gives zeros."""
+    heads = [
+        layers(weights, f"{plane}.{criterion.name}")
+        for criterion in CRITERIA[plane].values()
+        if criterion.kind != "direct"
+        for _ in criterion.places
+    ]
+    return {
+        name: np.stack([np.atleast_2d(head.get(name, 0 * like)) for head in heads])
+        for name, like in max(heads, key=len).items()
+    }
 
 
 def _overhang(region: Ellipse, picture: Box) -> float:

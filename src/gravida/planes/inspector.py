@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from threading import Lock
+from typing import Self
 
 import cv2
 import numpy as np
@@ -13,10 +14,10 @@ from pydantic import Field, SkipValidation, TypeAdapter
 
 from gravida.anatomy import ANATOMIES, BRAIN_PLANES, LANDMARKS, PLANES, Anatomy, Measure, Plane
 from gravida.bundles.manifest import Bundle, open_bundle
-from gravida.geometry import Affine, Ellipse, Floats
+from gravida.geometry import Affine, Floats
 from gravida.imaging.area import panels_of, why_no_scale
 from gravida.imaging.frame import Frame, Panel
-from gravida.observer.canvas import CHANNEL, HEIGHT, WIDTH, place
+from gravida.observer.canvas import CHANNEL, HEIGHT, WIDTH, Canvas, place
 from gravida.observer.observer import INT8_FILE, Observation, Observer
 from gravida.observer.shapes import find_outline
 from gravida.planes.calipers import Accuracy, aspect_of, measure_outline, trace
@@ -28,6 +29,9 @@ from gravida.planes.reading import CUT_OFF, NO_OUTLINE, NOT_LEARNED, Concept, Re
 HEADS_FILE = "concepts.safetensors"
 # Below this the network is guessing, and the picture is called "other".
 _LEAST_PLANE_PROBABILITY = 0.4
+# Threads take turns at the work around the network. It is many tiny calls, and they would hand the
+# interpreter to and fro at each one.
+_TURN = Lock()
 
 
 class Inspection(Reading, arbitrary_types_allowed=True):
@@ -58,15 +62,6 @@ class Inspection(Reading, arbitrary_types_allowed=True):
         return np.asarray(cv2.warpAffine(logits, to_source, size, borderValue=(-20,)), np.float32)
 
 
-class Sighting(NamedTuple):
-    """The observer's answer for one panel. `outline` is on the canvas."""
-
-    observation: Observation
-    anatomy: Anatomy
-    plane: Plane | None
-    outline: Ellipse | None
-
-
 class Inspector:
     def __init__(
         self, observer: Observer, heads: Mapping[str, Floats], accuracy: dict[Measure, Accuracy]
@@ -92,7 +87,12 @@ class Inspector:
 
     def inspect_panels(self, frame: Frame) -> list[Inspection]:
         """One result for each picture on the screen, without calipers."""
-        return [self._explain(frame, panel) for panel in panels_of(frame)]
+        with _TURN:
+            panels = panels_of(frame)
+            canvases = [canvas_of(frame, panel) for panel in panels]
+        seen = [self.observer.observe(canvas) for canvas in canvases]
+        with _TURN:
+            return [self._explain(frame, *both) for both in zip(panels, seen, strict=True)]
 
     def measure(self, found: Inspection) -> Inspection:
         if not found.plane or not found.outline:
@@ -108,8 +108,10 @@ class Inspector:
         calipers = measure_outline(found.plane, outline, found.scale, self.accuracy)
         return found.model_copy(update={"outline": outline, "calipers": calipers, "doubts": doubts})
 
-    def _explain(self, frame: Frame, panel: Panel) -> Inspection:
-        seen, anatomy, plane, outline = sight(self.observer, frame, panel)
+    def _explain(self, frame: Frame, panel: Panel, seen: Observation) -> Inspection:
+        anatomy = anatomy_in(seen)
+        plane = anatomy if anatomy in PLANES else None
+        outline = find_outline(plane, seen.maps) if plane else None
         to_source = seen.canvas.to_source
         concepts: dict[str, Concept] = {}
         if plane and outline:
@@ -137,14 +139,14 @@ class Inspector:
         )
 
 
-def sight(observer: Observer, frame: Frame, panel: Panel) -> Sighting:
-    seen = observer.observe(place(frame.grey, panel.box, aspect_of(panel.scale)))
-    likeliest = int(seen.anatomy.argmax())
-    if (anatomy := ANATOMIES[likeliest]) not in PLANES:
-        return Sighting(seen, anatomy, None, None)
-    if seen.anatomy[likeliest] < _LEAST_PLANE_PROBABILITY:
-        return Sighting(seen, "other", None, None)
-    return Sighting(seen, anatomy, anatomy, find_outline(anatomy, seen.maps))
+def canvas_of(frame: Frame, panel: Panel) -> Canvas:
+    return place(frame.grey, panel.box, aspect_of(panel.scale))
+
+
+def anatomy_in(seen: Observation) -> Anatomy:
+    anatomy = ANATOMIES[likeliest := seen.anatomy.argmax()]
+    guessed = anatomy in PLANES and seen.anatomy[likeliest] < _LEAST_PLANE_PROBABILITY
+    return "other" if guessed else anatomy
 
 
 def _concept(plane: Plane, name: str, grade: Grade, to_source: Affine) -> Concept:

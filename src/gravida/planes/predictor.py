@@ -7,7 +7,7 @@ import numpy as np
 
 from gravida.anatomy import Plane
 from gravida.geometry import Floats
-from gravida.observer.observer import softmax
+from gravida.odds import softmax
 from gravida.planes.conceiver import layers, perceptron
 from gravida.planes.criteria import CALIPER_CRITERIA, MET_FROM, SLOTS
 

@@ -86,6 +86,10 @@ class Reading(Record):
         return {name: c.mm for name, c in self.calipers.items() if c.mm is not None}
 
     @property
+    def unmet_regions(self) -> list[Ellipse]:
+        return [c.region for c in self.concepts.values() if c.met is False and c.region]
+
+    @property
     def advice(self) -> list[Message]:
         """What to do, worst criterion first. Empty for a standard plane."""
         if self.standard or not self.plane:

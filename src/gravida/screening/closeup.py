@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gravida.geometry import Affine, Ellipse, Floats, affine, centre_of, pixel_grid, rotation
+from gravida.geometry import Affine, Ellipse, Floats, affine, centre_of, pixel_grid
 from gravida.imaging.frame import Box, Pixels
 from gravida.observer.canvas import HEIGHT, WIDTH
 
@@ -32,8 +32,7 @@ _INSIDE, _BRAIN = _RADIUS < 1, _RADIUS < 0.8
 
 def grid_to_source(region: Ellipse, columns: int) -> Affine:
     """The map to the picture from a grid this wide that covers the close-up of `region`."""
-    turn, step = rotation(region.angle), SHAPE[1] / columns
-    linear = turn @ np.diag([region.a, region.b]) @ turn.T / _SEMI_AXES
+    linear, step = region.from_circle / _SEMI_AXES, SHAPE[1] / columns
     return affine(step * linear, centre_of(round(SHAPE[0] / step), columns), region.centre)
 
 

@@ -32,16 +32,21 @@ class DifferenceMap(Record):
     def in_source(self, shape: tuple[int, ...]) -> Floats:
         """From 0 to 1, for each pixel of a source picture of this (height, width)."""
         small = cv2.imdecode(np.frombuffer(b64decode(self.png_base64), np.uint8), 0)
-        return cv2.warpAffine(np.asarray(small), np.array(self.to_source), shape[::-1]) / 255
+        full = cv2.warpAffine(np.asarray(small), np.array(self.to_source), shape[::-1])
+        return np.asarray(full * np.float32(1 / 255))
 
 
 def overlay(grey: Pixels, skull: Ellipse, difference: DifferenceMap) -> bytes:
     """A JPEG of the head alone, tinted where it differs. Text around it is blacked out."""
-    tint = 0.45 * difference.in_source(grey.shape)[..., None]
     keep = np.zeros(grey.shape, np.uint8)
     cv2.fillConvexPoly(keep, skull.grown(1.12).points().round().astype(np.int32), (1,))
     left, top, width, height = cv2.boundingRect(keep)
-    picture = ((grey * keep)[..., None] * (1 - tint) + tint * _ORANGE_BGR).astype(np.uint8)
     size = _OVERLAY_WIDTH, max(1, round(_OVERLAY_WIDTH * height / width))
-    head = cv2.resize(picture[top : top + height, left : left + width], size)
+    picture, strength = (
+        cv2.resize(layer[top : top + height, left : left + width], size)
+        for layer in (grey * keep, difference.in_source(grey.shape))
+    )
+    tint = np.asarray(0.45 * strength, np.float32)
+    orange = cv2.merge([np.full_like(picture, level) for level in _ORANGE_BGR])
+    head = cv2.blendLinear(cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR), orange, 1 - tint, tint)
     return cv2.imencode(".jpg", head, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()

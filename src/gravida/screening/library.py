@@ -4,27 +4,27 @@ There is no index to fall out of step: two people can add at once, and a record 
 its picture.
 """
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import cv2
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from gravida.anatomy import Anatomy
 from gravida.errors import InputError, UsageError
 from gravida.files import write_together
 from gravida.geometry import Ellipse, Floats
-from gravida.imaging.frame import Pixels
+from gravida.imaging.frame import Pixels, digest_of
 from gravida.imaging.reading import read_frame
 from gravida.imaging.refusals import UnusableFileError
 from gravida.messages import say
 from gravida.records import Record
-from gravida.screening.audit import Audit, Cues, audit_sources
+from gravida.screening.audit import CUE_SIZES, Audit, Cues, audit_sources
 from gravida.screening.result import Finding, Neighbour, View
 
 NORMAL = "normal"
@@ -49,6 +49,13 @@ class Example(Record):
     model: str
     embedding: list[float] = Field(min_length=128, max_length=128, repr=False)
 
+    @model_validator(mode="after")
+    def _check_numbers(self) -> Self:
+        sizes = {cue: len(values) for cue, values in self.cues.items()}
+        if sizes != CUE_SIZES or max(map(abs, chain(self.embedding, *self.cues.values()))) > 1e6:
+            raise ValueError("its cues or its embedding are not what a picture gives")
+        return self
+
 
 class Match(NamedTuple):
     """`view` is set if the library covers this image, and `finding` if it then flags it."""
@@ -66,7 +73,7 @@ def clean_label(text: str) -> str:
 
 
 def name_of(grey: Pixels) -> str:
-    return hashlib.sha256(f"{grey.shape}".encode() + grey.tobytes()).hexdigest()[:16]
+    return digest_of(grey)[:16]
 
 
 def nearest_label(embeddings: Floats, labels: Sequence[str], queries: Floats) -> list[str]:

@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-import onnxruntime
 import safetensors.numpy
 from pydantic import ValidationError
 
@@ -13,7 +12,8 @@ from gravida.geometry import Affine, Ellipse, Floats, Point, affine
 from gravida.imaging.frame import Pixels, Scale
 from gravida.messages import say
 from gravida.observer.canvas import CHANNEL, MAP_SHAPE, filling
-from gravida.observer.observer import INT8_FILE, Observer, sigmoid
+from gravida.observer.observer import INT8_FILE, Observer, one_core_session
+from gravida.odds import sigmoid
 from gravida.records import Record
 from gravida.screening.audit import Audit
 from gravida.screening.closeup import close_up, grid_to_source, on_canvas
@@ -69,11 +69,7 @@ class Embedder:
     """Safe to share between threads."""
 
     def __init__(self, observer: Observer, onnx: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._observer = observer
-        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        self._observer, self._session = observer, one_core_session(onnx)
         self._input: Input = self._session.get_inputs()[0].name
 
     def embed(self, values: Floats) -> tuple[Floats, float]:

@@ -5,13 +5,15 @@ import numpy as np
 
 from gravida.geometry import Floats
 from gravida.observer.canvas import CHANNEL, MAP_SHAPE
-from gravida.observer.observer import Observation, sigmoid
+from gravida.observer.observer import Observation
+from gravida.odds import sigmoid
 from gravida.screening.closeup import zone_grid
 
 _X, _Y = zone_grid(*MAP_SHAPE)
 INSIDE = np.hypot(_X, _Y) < 1
 _COARSE_INSIDE = INSIDE[::2, ::2]
 _BRAIN = np.hypot(_X, _Y) < 0.8
+_SUMMED_UP = [CHANNEL[name] for name in ("lesion", "ventricle", "obscured")]
 # About the area of a mildly widened atrium.
 _LESION_CELLS = 40
 _FLUID_LEVEL, _FLUID_WIDTHS = 25, (3, 5, 9, 15)
@@ -40,8 +42,9 @@ def summarise(seen: Observation) -> Floats:
     coarse = cv2.resize(lesion, None, fx=0.5, fy=0.5)[_COARSE_INSIDE]
     attention = np.exp(coarse - coarse.max())
     grey = cv2.resize(seen.canvas.pixels, MAP_SHAPE[::-1]).astype(np.float32)
+    marked, ventricle, obscured = sigmoid(seen.maps[_SUMMED_UP])
     fields = [
-        *sigmoid(seen.maps[[CHANNEL[name] for name in ("lesion", "ventricle", "obscured")]]),
+        *(marked, ventricle, marked * ventricle, obscured),
         np.exp(np.clip(lesion - lesion[INSIDE].max(), -30, 0)),
         np.exp(-grey / _FLUID_LEVEL),
     ]
