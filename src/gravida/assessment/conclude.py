@@ -8,7 +8,8 @@ from pathlib import Path
 from gravida import __version__
 from gravida.assessment.biometry import Measured, measure
 from gravida.assessment.corrections import SetScale
-from gravida.assessment.gaps import PLANE_NAMES, not_assessed
+from gravida.assessment.gaps import not_assessed
+from gravida.assessment.names import PLANE_NAMES
 from gravida.assessment.record import Assessment, Evidence, Inputs, Models
 from gravida.assessment.scanner_values import ScannerReport
 from gravida.assessment.screen import with_sizes

@@ -2,27 +2,14 @@
 
 from collections.abc import Iterator
 
-from gravida.anatomy import Measure, Plane
 from gravida.assessment import observations
+from gravida.assessment.names import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.record import Assessment, NotAssessed
 from gravida.maternal import LABELS
 from gravida.messages import Message, say
 from gravida.planes.criteria import CRITERIA
 from gravida.screening.result import VIEW_NAMES
 
-PLANE_NAMES: dict[Plane, Message] = {
-    "head": say("Head"),
-    "abdomen": say("Abdomen"),
-    "femur": say("Femur"),
-}
-SIZE_NAMES: dict[Measure, Message] = {
-    "hc": say("Head circumference"),
-    "bpd": say("Biparietal diameter"),
-    "ofd": say("Occipitofrontal diameter"),
-    "ac": say("Abdominal circumference"),
-    "fl": say("Femur length"),
-}
-WEIGHT_NAME = say("Estimated weight")
 _NOT_ENTERED = say("Not entered.")
 NOT_JUDGED = say("The scanner gave a value, but Gravida has no Doppler charts to judge it by.")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gravida.anatomy import PLANES, Plane
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.audit.statistics import FEWEST, Values
 from gravida.audit.tally import Tally
 from gravida.messages import say

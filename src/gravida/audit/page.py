@@ -5,7 +5,7 @@ from datetime import date
 
 from gravida import __version__
 from gravida.anatomy import MEASURES, PLANES, Plane
-from gravida.assessment.gaps import PLANE_NAMES, SIZE_NAMES
+from gravida.assessment.names import PLANE_NAMES, SIZE_NAMES
 from gravida.audit.findings import Findings
 from gravida.audit.learning import curves, learning_chart
 from gravida.audit.results import Example
@@ -38,7 +38,7 @@ from gravida.reports.blocks import (
     Words,
 )
 from gravida.reports.content import DISCLAIMER
-from gravida.reports.html import _template
+from gravida.reports.html import laid_out
 
 # Drawn examples, by file, plane and criterion.
 Pictures = Mapping[tuple[str, Plane, str], str]
@@ -118,7 +118,7 @@ def audit_html(found: Findings, pictures: Pictures) -> str:
         status=say("Scored by a model. No clinician has checked these scores."),
         disclaimer=DISCLAIMER,
     )
-    return _template().render(report=report, words=str, language="en")
+    return laid_out(report)
 
 
 def _shown(department: Department, by: By) -> list[tuple[Words, Tally]]:

@@ -10,6 +10,7 @@ import typer
 
 from gravida.cli.models import DEFAULT_DATA, Data, tell
 from gravida.cli.options import echo
+from gravida.extras import require_extra
 
 if TYPE_CHECKING:
     from gravida.training.narration_examples import Examples
@@ -43,9 +44,9 @@ def distil(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Teach the summary writer and measure it on held-out patients. Run again to resume."""
-    from gravida.narration.narrate import KIND, require_narration_extra
+    from gravida.narration.narrate import KIND
 
-    require_narration_extra()
+    require_extra("narrate")
     from gravida.training.narration import Recipe, Run
     from gravida.training.narration_examples import gather, own_cases, public_cases
     from gravida.training.public_data import CREDITS, public_labels

@@ -8,6 +8,7 @@ import typer
 from gravida.cli.models import FINE_TUNING_STEPS, STEPS, Part, checked_labels, tell
 from gravida.cli.options import Model
 from gravida.errors import UsageError
+from gravida.extras import require_extra
 
 federate = typer.Typer(
     help="Train the image model across hospitals without pooling images.", no_args_is_help=True
@@ -37,9 +38,7 @@ def write_keys(
     days: Annotated[int, typer.Option(min=1, max=3650, help="How long the keys hold.")] = 365,
 ) -> None:
     """Make the certificates and keys of the coordinator and of each site."""
-    from gravida.training.parts import require_federation_extra
-
-    require_federation_extra()
+    require_extra("federate")
     from gravida.training.federation.keys import make_keys
 
     make_keys(out, host, site, days=days)
@@ -84,7 +83,7 @@ def coordinate(
 ) -> None:
     """Lead the rounds and write the bundle. Run it again to resume."""
     from gravida.bundles.manifest import open_bundle
-    from gravida.training.parts import require_federation_extra, require_unused
+    from gravida.training.parts import require_unused
 
     steps = steps or (STEPS if from_imagenet else FINE_TUNING_STEPS)
     rounds = rounds or max(1, steps // _STEPS_PER_ROUND)
@@ -96,7 +95,7 @@ def coordinate(
         raise UsageError(
             f"--proximal-mu needs --strategy fedprox and 0 < mu <= 1000; got {proximal_mu}."
         )
-    require_federation_extra()
+    require_extra("federate")
     require_unused(out / Part.OBSERVER)
     from gravida.training.federation import wire
     from gravida.training.federation.keys import read_keys, read_roster
@@ -135,9 +134,9 @@ def join(
 ) -> None:
     """Train on this hospital's labels for a coordinator, and receive the result."""
     from gravida.bundles.manifest import open_bundle
-    from gravida.training.parts import require_federation_extra, require_unused
+    from gravida.training.parts import require_unused
 
-    require_federation_extra()
+    require_extra("federate")
     require_unused(out / Part.OBSERVER)
     from gravida.training.federation import wire
     from gravida.training.federation.keys import read_keys

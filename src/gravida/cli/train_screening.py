@@ -9,6 +9,7 @@ import typer
 
 from gravida.cli.options import text_option
 from gravida.errors import UsageError
+from gravida.extras import require_extra
 
 if TYPE_CHECKING:
     from gravida.bundles.manifest import Bundle
@@ -44,9 +45,7 @@ def recipe_of(backbone: str, loss_weights: str, steps: int | None) -> "Recipe":
             f"--loss-weights must be three numbers of 0 or more, such as {WEIGHTS}, and one of the "
             f"first two above 0; got {loss_weights!r}."
         )
-    from gravida.training.parts import require_training_extra
-
-    require_training_extra()
+    require_extra("train")
     from gravida.training.siamese import Recipe, check_backbone
 
     check_backbone(backbone)

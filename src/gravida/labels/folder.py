@@ -11,10 +11,11 @@ from PIL import Image
 
 from gravida.errors import InputError, UsageError
 from gravida.files import replacing, write_together
+from gravida.imaging.frame import digest_of
 from gravida.imaging.reading import read_frame
 from gravida.labels.columns import ABSENT, COLUMNS, FORMAT, GRADE, LENGTHS, TABLE, as_text
 from gravida.labels.label import Label
-from gravida.labels.row import Criteria, LabelRow, digest_of
+from gravida.labels.row import Criteria, LabelRow
 from gravida.labels.shapes import ellipse_text
 from gravida.tables import Table, read_table, squash
 

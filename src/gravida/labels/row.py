@@ -1,6 +1,5 @@
 """One row of a labels table as a `Label`, with everything that is wrong in it."""
 
-import hashlib
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, TypeVar, cast, get_args
 from gravida.anatomy import ANATOMIES, BRAIN_PLANES, LANDMARKS, MEASURES, PLANES, Measure, Plane
 from gravida.errors import InputError
 from gravida.geometry import Ellipse
-from gravida.imaging.frame import Frame, Pixels
+from gravida.imaging.frame import Frame, digest_of
 from gravida.imaging.reading import read_frame
 from gravida.labels import shapes
 from gravida.labels.columns import ABSENT, FORMAT, GRADE, LENGTHS, from_text
@@ -28,11 +27,6 @@ _SYNONYMS = {
     "training": "train",
 }
 _DEFAULT_SOURCE = "local"
-
-
-def digest_of(grey: Pixels) -> str:
-    """The same for the same picture, in whichever file format."""
-    return hashlib.sha256(str(grey.shape).encode() + grey.tobytes()).hexdigest()
 
 
 class LabelRow:

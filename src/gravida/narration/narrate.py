@@ -2,13 +2,12 @@
 
 import os
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gravida.assessment.record import Assessment, Narration
 from gravida.bundles.manifest import open_bundle
-from gravida.errors import GravidaError
+from gravida.extras import require_extra
 from gravida.narration.check import faults_in
 from gravida.narration.facts import facts_of, picture_of
 from gravida.narration.wording import prompt_of
@@ -19,18 +18,11 @@ if TYPE_CHECKING:
 KIND, ADAPTER = "narration", "adapter.safetensors"
 
 
-def require_narration_extra() -> None:
-    if not all(find_spec(name) for name in ("torch", "torchvision", "transformers", "peft")):
-        raise GravidaError(
-            'This needs the narration extra. In a clone of Gravida, run: pip install ".[narrate]"'
-        )
-
-
 class Narrator:
     """The shipped student, or the one in `model`. GRAVIDA_BASE_MODEL overrides its base model."""
 
     def __init__(self, model: Path | None = None) -> None:
-        require_narration_extra()
+        require_extra("narrate")
         bundle = open_bundle(KIND, model)
         settings = bundle.manifest.settings
         base = os.environ.get("GRAVIDA_BASE_MODEL") or str(settings["student"])

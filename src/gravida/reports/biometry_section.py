@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gravida.anatomy import Measure
-from gravida.assessment.gaps import SIZE_NAMES, WEIGHT_NAME
+from gravida.assessment.names import SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.record import Assessment, Biometry
 from gravida.growth import Weight
 from gravida.growth.charts import Subject

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from gravida.assessment.gaps import WEIGHT_NAME
+from gravida.assessment.names import WEIGHT_NAME
 from gravida.assessment.observations import statements
 from gravida.assessment.record import Assessment, Step
 from gravida.assessment.triage_table import DEADLINES, Level

@@ -10,7 +10,7 @@ from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
 from gravida.anatomy import MEASURES, Plane
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.assessment.record import Assessment
 from gravida.imaging.survey import OWN_MANUFACTURER
 from gravida.languages import Render, translator

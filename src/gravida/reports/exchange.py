@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from uuid import UUID, uuid4
 
-from gravida.assessment.gaps import SIZE_NAMES
+from gravida.assessment.names import SIZE_NAMES
 from gravida.assessment.observations import statements
 from gravida.assessment.record import Assessment
 from gravida.growth import Dating

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import uuid4
 
-from gravida.assessment.gaps import SIZE_NAMES, WEIGHT_NAME
+from gravida.assessment.names import SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.observations import LABELS, statements
 from gravida.assessment.record import Assessment, Biometry
 from gravida.assessment.report_items import SIZE_CODES

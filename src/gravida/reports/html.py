@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from gravida.assessment.record import Assessment
 from gravida.languages import translator
 from gravida.messages import Message
+from gravida.reports.blocks import Report
 from gravida.reports.content import build_report
 from gravida.reports.signature import Signature
 
@@ -14,12 +15,16 @@ from gravida.reports.signature import Signature
 def report_html(
     assessment: Assessment, language: str = "en", signature: Signature | None = None
 ) -> str:
+    report = build_report(assessment, translator(language), signature, language=language)
+    return laid_out(report, language)
+
+
+def laid_out(report: Report, language: str = "en") -> str:
     render = translator(language)
 
     def words(text: Message | str) -> str:
         return render(text) if isinstance(text, Message) else text
 
-    report = build_report(assessment, render, signature, language=language)
     return _template().render(report=report, words=words, language=language)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gravida.anatomy import PLANES, Plane
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.assessment.record import Assessment, Sighting
 from gravida.languages import Render
 from gravida.messages import Message, say

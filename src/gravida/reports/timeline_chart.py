@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gravida.anatomy import Plane
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.languages import Render
 from gravida.messages import say
 from gravida.planes.timeline import Timeline

@@ -80,9 +80,8 @@ def annotate(found: Inspection) -> Pixels:
     colour = _STANDARD if found.standard else _WHITE
     if found.outline:
         draw(found.outline, colour, 2)
-    for concept in found.concepts.values():
-        if concept.met is False and concept.region:
-            draw(concept.region.grown(1.06), _UNMET, 1)
+    for region in found.unmet_regions:
+        draw(region.grown(1.06), _UNMET, 1)
     write(verdict_line(found).capitalize(), PICTURE_HEIGHT + 32, 0.85, colour)
     for advice in found.advice[:1]:
         write(str(advice), PICTURE_HEIGHT + 64, 0.65, _UNMET)

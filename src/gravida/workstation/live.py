@@ -61,7 +61,7 @@ class Guide:
         # Smoothing looks half a window ahead, and from then on answers each frame with one.
         if self._frames >= WINDOW - WINDOW // 2:
             self._offer(*next(self._smoothed))
-        unmet = [c.region for c in found.concepts.values() if c.met is False and c.region]
+        unmet = found.unmet_regions
         return {
             "plane": found.plane,
             "standard": found.standard,

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.audit.consensus import QUESTIONS, Panel, Settled, consensus_table
 from gravida.audit.readers import (
     Approval,

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse, RedirectResponse, Response
 from PIL import Image
 
 from gravida.anatomy import Plane
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.audit.consensus import Answers, Panel, Question
 from gravida.audit.readers import ExplanationVote, Group, PairVote, Preference
 from gravida.errors import UsageError

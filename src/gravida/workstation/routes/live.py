@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
 from gravida.anatomy import PLANES
-from gravida.assessment.gaps import PLANE_NAMES
+from gravida.assessment.names import PLANE_NAMES
 from gravida.errors import GravidaError, InputError
 from gravida.planes.criteria import CRITERIA
 from gravida.planes.inspector import load_inspector

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 
 from gravida.anatomy import MEASURES, PLANES, Plane
 from gravida.assessment import observations
-from gravida.assessment.gaps import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
+from gravida.assessment.names import PLANE_NAMES, SIZE_NAMES, WEIGHT_NAME
 from gravida.assessment.record import Assessment
 from gravida.errors import InputError
 from gravida.growth import CHARTS, format_age
@@ -115,7 +115,7 @@ def _images(found: Assessment, plane: Plane, render: Render) -> dict[str, Any]:
             **reading.model_dump(include={"file", "frame", "area"}),
             "aspect": aspect_of(reading.scale),
             "calipers": {name: caliper.shape for name, caliper in calipers.items()},
-            "unmet": [c.region for c in reading.concepts.values() if c.met is False and c.region],
+            "unmet": reading.unmet_regions,
         }
     timelines = (
         {one.file: timeline_of(found, one, render) for one in scan.timelines} if scan else {}
