@@ -102,14 +102,19 @@ def _abdomen(tissue: _Tissue, skin: Ellipse) -> None:
 def _femur(tissue: _Tissue, shaft: Ellipse) -> None:
     thigh = _part(shaft, (0, 0), 1.6, 0.55)._replace(y=shaft.y + 0.12 * shaft.a)
     tissue.paint(thigh.grown(1.3), _FLUID, soft=10)
-    tissue.paint(thigh, 0.17 * np.exp(0.35 * tissue.grain(5, 45)))
+    tissue.paint(thigh, 0.22 * np.exp(0.35 * tissue.grain(5, 45)))
     tissue.wall(thigh, 0.05 * shaft.a, 0.55)
     for side in (-1, 1):
-        tissue.paint(_part(shaft, (side * 1.14, 0), 0.15, 0.14), 0.07, soft=8)
-    band = _part(shaft, (0, 0), 1, 0).depth(_X, _Y) + 0.04 * shaft.a
-    along = (_X - shaft.x) * math.cos(shaft.angle) + (_Y - shaft.y) * math.sin(shaft.angle)
-    bone = np.clip(0.5 + np.minimum(band, shaft.a - np.abs(along)) / 3, 0, 1)
-    tissue.cover(bone, 1.25 * _BONE, 0.075)
+        tissue.paint(_part(shaft, (side * 1.14, 0), 0.13, 0.12), 0.11, soft=40)
+    cos, sin = math.cos(shaft.angle), math.sin(shaft.angle)
+    along = ((_X - shaft.x) * cos + (_Y - shaft.y) * sin) / shaft.a
+    across = ((_Y - shaft.y) * cos - (_X - shaft.x) * sin) / shaft.a
+    # The shaft bows a little, and flares into rounded ends.
+    half = 0.022 + 0.03 * np.minimum(along**6, 1)
+    bowed = across + 0.03 * (1 - along**2)
+    depth = shaft.a * (half - np.hypot(np.maximum(np.abs(along) - 1 + half, 0), bowed))
+    echo = _BONE * (1.1 - 0.4 * np.minimum(along**4, 1)) * np.exp(0.1 * tissue.grain(6, 14))
+    tissue.cover(np.clip(0.5 + depth / 4, 0, 1), echo, 0.04)
 
 
 def draw(plane: Plane, mm: Mapping[Measure, float], seed: int = 0) -> tuple[Pixels, float]:

@@ -148,10 +148,15 @@ def _stacked(weights: Mapping[str, Floats], plane: Plane) -> dict[str, Floats]:
         if criterion.kind != "direct"
         for _ in criterion.places
     ]
-    return {
-        name: np.stack([np.atleast_2d(head.get(name, 0 * like)) for head in heads])
-        for name, like in max(heads, key=len).items()
-    }
+    stacked = {}
+    for name in max(heads, key=len):
+        parts = [np.atleast_2d(head.get(name, 0)) for head in heads]
+        # A head blended from several is wider, and zeros widen the others harmlessly.
+        shape = np.max([part.shape for part in parts], axis=0)
+        stacked[name] = np.zeros((len(parts), *shape), np.float32)
+        for row, part in zip(stacked[name], parts, strict=True):
+            row[: part.shape[0], : part.shape[1]] = part
+    return stacked
 
 
 def _overhang(region: Ellipse, picture: Box) -> float:
