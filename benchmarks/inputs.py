@@ -100,7 +100,10 @@ class Inputs:
         source, folder = self.data / "ctg-traces" / "1028.hea", self.fresh()
         samples = source.with_suffix(".dat").read_bytes() * (minutes // _TRACE_MINUTES)
         (folder / "1028.dat").write_bytes(samples)
-        signals = source.read_text().splitlines()[1:3]
+        signals = [line.split() for line in source.read_text().splitlines()[1:3]]
+        for fields in signals:  # the checksum is a 16-bit sum
+            fields[6] = str(int(fields[6]) * (minutes // _TRACE_MINUTES) % 2**16)
+        signals = map(" ".join, signals)
         (folder / source.name).write_text("\n".join([f"1028 2 4 {240 * minutes}", *signals]))
         return folder / source.name
 

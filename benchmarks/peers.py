@@ -22,7 +22,7 @@ from gravida.observer.canvas import HEIGHT, WIDTH
 from gravida.planes.stream import WORKERS
 from gravida.training.quantise import quantise
 
-ROUNDS, STILLS, CALIBRATION_STILLS = 3, 200, 16
+ROUNDS, SLOW_ROUNDS, STILLS, CALIBRATION_STILLS = 9, 3, 200, 16
 CONCEIVER_PASSES = 20
 EXPLAINED = "Gravida, explained"
 
@@ -84,8 +84,10 @@ def peers(bench, inputs):
     contenders = _contenders(inputs)
     rates = {key: {way: [] for way in ways} for key, (_, ways) in contenders.items()}
     # In turns, so that a busy moment falls on all of them.
-    for _ in range(ROUNDS):
+    for turn in range(ROUNDS):
         for key, (frames, ways) in contenders.items():
+            if frames < STILLS and turn % (ROUNDS // SLOW_ROUNDS):
+                continue
             for way, run in ways.items():
                 rates[key][way].append(frames / timed(run))
     best = {key: max(ways.items(), key=lambda way: median(way[1])) for key, ways in rates.items()}
