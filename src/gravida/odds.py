@@ -1,11 +1,16 @@
 """From scores to probabilities."""
 
+from typing import TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gravida.geometry import Floats
 
+Precision = TypeVar("Precision", bound=np.floating)
 
-def softmax(scores: Floats) -> Floats:
+
+def softmax(scores: NDArray[Precision]) -> NDArray[Precision]:
     odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 

@@ -117,7 +117,7 @@ def cut_off(grey: Pixels, spot: Spot, strength: float, rng: Generator) -> Blemis
 
     def beyond(x: Floats, y: Floats) -> Floats:
         past = (x - target.x) * math.cos(turn) + (y - target.y) * math.sin(turn)
-        return past + (strength - 0.4) * 0.5 * outline.a
+        return np.asarray(past + (strength - 0.4) * 0.5 * outline.a)
 
     # As sharp as a real sector's edge, or its softness would give it away.
     kept = 1 - _ramp(beyond(*pixel_grid(*grey.shape)), rng.uniform(0.7, 3))

@@ -47,7 +47,8 @@ def add_lesion(
         place = _anywhere_in(skull, rng)
         if kind != "cyst":
             place = _fossa(skull, rng) if kind == "fossa" else _pool(skull, 1, rng.random(), rng)
-        return Lesion(*_grafted(grey, skull, place, *stomachs[rng.integers(len(stomachs))]), kind)
+        donor = stomachs[int(rng.integers(len(stomachs)))]
+        return Lesion(*_grafted(grey, skull, place, *donor), kind)
     if kind == "deformation":
         return Lesion(*_deform(grey, skull, rng), kind)
     if kind == "ventricles":

@@ -39,8 +39,8 @@ def observer_loss(outputs: Outputs, batch: Batch) -> Tensor:
     )
     importance = logits.new_tensor([_MAP_WEIGHTS.get(name, 1.0) for name in MAPS])[channel]
     outlines = (channel == CHANNEL["head"]) | (channel == CHANNEL["abdomen"])
-    maps = (importance * dice_and_focal(logits, target.sigmoid(), weights)).sum()
-    edges = (outlines * edge_loss(logits, target, weights)).sum()
+    maps: Tensor = (importance * dice_and_focal(logits, target.sigmoid(), weights)).sum()
+    edges: Tensor = (outlines * edge_loss(logits, target, weights)).sum()
     return (maps + 0.8 * edges) / len(batch.grey) + names_loss(outputs.names, batch)
 
 

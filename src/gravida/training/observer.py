@@ -65,7 +65,8 @@ def train(
                 tutor = _tutor(sampler, shipped, seed, bars) if torch.cuda.is_available() else None
                 model = train_network(sampler, out / CHECKPOINT, steps, seed, bars, tutor=tutor)
                 even_out(model, validation)
-                run = {"steps": steps, "seed": seed, "tutor": tutor and f"timm/{TUTOR}, Apache-2.0"}
+                credit = f"timm/{TUTOR}, Apache-2.0" if tutor else None
+                run = {"steps": steps, "seed": seed, "tutor": credit}
             if topology_steps:
                 network = network_of(model)
                 bar = bars.add_task("Topology stage", total=topology_steps)

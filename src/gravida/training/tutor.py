@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import timm
 import torch
-from timm.optim import param_groups_layer_decay
+from timm.optim import param_groups_layer_decay  # type: ignore[attr-defined]
 from torch import Tensor, nn
 from torch.nn import functional
 
