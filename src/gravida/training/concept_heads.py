@@ -36,6 +36,10 @@ class _Rows(NamedTuple):
     better: list[int]
     worse: list[int]
 
+    @property
+    def has_cue(self) -> bool:
+        return bool(self.evidence[:, _CUE].any())
+
 
 def fit_heads(train: Sequence[Graded], held_out: Sequence[Graded], seed: int) -> dict[str, Floats]:
     """Weights for every criterion that has labels, with thresholds set on `held_out`."""
@@ -97,17 +101,16 @@ def _fit(
 def _fit_concept(criterion: Criterion, rows: _Rows) -> dict[str, Floats]:
     mean, spread = rows.evidence.mean(0), rows.evidence.std(0) + 1e-2
     evidence = torch.from_numpy((rows.evidence - mean) / spread).float()
-    grades, has_cue = torch.from_numpy(rows.grades).float(), rows.evidence[:, _CUE].any()
-    if has_cue:
+    grades = torch.from_numpy(rows.grades).float()
+    # The observer knows its training images too well, so lean on their features lightly.
+    caution = _RESTRAINT * (10 if rows.has_cue else 1)
+    if rows.has_cue:
         # A cue is never wrong on a training image, and the head must not count on that.
         evidence[:, _CUE] += _CUE_NOISE / float(spread[_CUE]) * torch.randn(len(evidence))
 
     def loss(weights: Weights) -> Tensor:
         logits = perceptron(evidence, weights)[:, 0]
-        # The observer knows its training images too well, so lean on their features lightly.
-        restraint = (
-            _RESTRAINT * (10 if has_cue else 1) * weights["w1"][:-_SCALAR_EVIDENCE].square().sum()
-        )
+        restraint = caution * weights["w1"][:-_SCALAR_EVIDENCE].square().sum()
         if criterion.kind == "yes_no":
             return functional.binary_cross_entropy_with_logits(logits, grades) + restraint
         score = 10 * logits.sigmoid()
@@ -140,7 +143,7 @@ def _calibrated(head: dict[str, Floats], rows: _Rows) -> dict[str, Floats]:
         alarms, misses = np.logaddexp(0, -logits[good]), np.logaddexp(0, logits[bad])
         return float(_FALSE_ALARM_COST * alarms.mean() + misses.mean())
 
-    bias, step = ("b1", 1.5 * head["w1"][_CUE]) if rows.evidence[:, _CUE].any() else ("b2", 1)
+    bias, step = ("b1", 1.5 * head["w1"][_CUE]) if rows.has_cue else ("b2", 1)
     shifts = np.linspace(-2, 3, 51, dtype=np.float32)
     return min((head | {bias: head[bias] + shift * step} for shift in shifts), key=cost)
 
